@@ -1,0 +1,1 @@
+"""Headrace runs YAML pipelines."""

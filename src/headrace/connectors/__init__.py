@@ -1,0 +1,1 @@
+"""Files, codecs and protocols, written once for every part that needs them."""

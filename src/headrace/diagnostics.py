@@ -1,0 +1,103 @@
+"""What is wrong with a user's file: where, what, and what to try."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+_WIDEST_EXCERPT = 160
+
+
+class Place(Struct, frozen=True):
+    """A point in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+    source_line: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Source:
+    """Text that knows where each of its characters came from."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.text = text
+        self.file = file
+
+    def line_number(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def place(self, offset: int) -> Place:
+        start = self.text.rfind("\n", 0, offset) + 1
+        end = self.text.find("\n", offset)
+        line = self.text[start : end if end >= 0 else None].rstrip("\r")
+        return Place(self.file, self.line_number(offset), offset - start + 1, line)
+
+
+class Diagnostic(Struct, frozen=True):
+    code: str
+    message: str
+    place: Place | None = None
+    help: str | None = None
+    severity: Literal["error", "warning"] = "error"
+
+    def render(self) -> str:
+        lines = [f"{self.severity}[{self.code}]: {self.message}"]
+        gutter = " " * len(str(self.place.line)) if self.place else ""
+        if self.place:
+            lines.append(f"{gutter}--> {self.place}")
+            if self.place.source_line.strip():
+                excerpt, caret = _excerpt(self.place)
+                lines += [f"{self.place.line} | {excerpt}", f"{gutter} | {caret}"]
+        if self.help:
+            lines.append(f"{gutter} = help: {self.help}")
+        return "\n".join(lines)
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "file": self.place and self.place.file,
+            "line": self.place and self.place.line,
+            "column": self.place and self.place.column,
+            "severity": self.severity,
+            "code": self.code,
+            "message": self.message,
+            "help": self.help,
+        }
+
+
+def _excerpt(place: Place) -> tuple[str, str]:
+    """The part of a line around its column, and a caret to go under it."""
+    start = max(0, place.column - _WIDEST_EXCERPT // 2) if len(place.source_line) > _WIDEST_EXCERPT else 0
+    excerpt = place.source_line[start : start + _WIDEST_EXCERPT]
+    printable = "".join(c if c.isprintable() else " " for c in excerpt)
+    return printable, " " * (place.column - 1 - start) + "^"
+
+
+class HeadraceError(Exception):
+    """A problem that the user can mend. It is shown as its diagnostics, never as a traceback."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics: Sequence[Diagnostic] = diagnostics
+
+    def __str__(self) -> str:
+        return "\n\n".join(diagnostic.render() for diagnostic in self.diagnostics)
+
+
+class Refused(HeadraceError):
+    """The file, or the machine that it was to run on, is not fit. Nothing ran."""
+
+
+class RunFailed(HeadraceError):
+    """A run could not go on."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    """Help that names the closest of `known`, if one is close enough to be a slip."""
+    from difflib import get_close_matches
+
+    closest = get_close_matches(word.lower(), list(known), n=1, cutoff=0.7)
+    return f"did you mean `{closest[0]}`?" if closest else None
