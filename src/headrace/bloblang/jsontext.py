@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from headrace.bloblang.errors import MappingError
-from headrace.bloblang.numbers import FLOATS, float_text
+from headrace.bloblang.numbers import FLOATS, Float32, float_text
 from headrace.bloblang.timestamp import Timestamp
 from headrace.bloblang.values import Marker, Value, decode_text, encode_text
 
@@ -129,7 +129,9 @@ def to_text(value: Value) -> str:
         return value.decode("utf-8", "surrogateescape")
     if type(value) is int:
         return str(value)
-    if type(value) in FLOATS:
+    if type(value) is Raw:
+        return str(value, "ascii")
+    if type(value) in FLOATS and type(value) is not Float32:
         return float_text(value)
     if type(value) is Timestamp:
         return value.text()

@@ -7,11 +7,11 @@ trailing underscore, and its annotations are all that the parser, the analysis a
     def has_prefix(text: bytes, value: bytes) -> bool: ...
 
 A method's first parameter is its receiver. Receivers and arguments arrive converted as `_CONVERSIONS` says;
-a union such as `str | bytes` is checked and not converted. `Value` takes anything, `Query` and `Lazy` take an
-expression unevaluated, and the aliases in `INJECTED` are supplied by the compiler.
+a union such as `str | bytes` is checked and not converted. `Value` takes anything and `Numeric` any number,
+`Query` and `Lazy` take an expression unevaluated, and the aliases in `INJECTED` are supplied by the compiler.
 
 The compiler trusts the return annotation down to the exact class, so `-> int` is never a bool or a sized
-integer. A float is returned bare under `float` or `Number`, and must be boxed under `Value` or in a container.
+integer. A float is returned bare where the annotation names numbers, and boxed under `Value` or in a container.
 
 With `prepared=True` the function takes only the arguments and returns the function of the receiver. That
 runs once if the arguments are constant, and what it raises then refuses the mapping at load.
@@ -27,8 +27,9 @@ from msgspec import UNSET, Struct
 from headrace.bloblang import values
 from headrace.bloblang.errors import Failure
 from headrace.bloblang.message import Environment, Message
+from headrace.bloblang.numbers import NUMBERS
 from headrace.bloblang.timestamp import Timestamp
-from headrace.bloblang.values import DATA, TYPE_NAMES, Number, Value, wrong_type
+from headrace.bloblang.values import DATA, TYPE_NAMES, Number, Numeric, Value, wrong_type
 
 type Query = Callable[[Value], Value]
 type Lazy = Callable[[], Value]
@@ -86,6 +87,8 @@ class Traits(TypedDict, total=False):
     stateful: bool | str
     # A failure on literals refuses the mapping at load, where others fail each record.
     eager: bool
+    # Given the arguments (queries aside) at load if all are literals. What it raises refuses the mapping.
+    precheck: Callable[..., object]
     # It treats an integer from the input differently from a computed one.
     sees_input_integers: bool
     # It writes its own code, given the compiler, the call, and its unevaluated receiver and arguments.
@@ -167,6 +170,8 @@ def _required(annotation: Any) -> Any:
 def types_of(annotation: Any) -> frozenset[type]:
     if annotation is Value:
         return DATA
+    if annotation is Numeric:
+        return NUMBERS
     if annotation is Number:
         return frozenset({int, float})
     if get_origin(annotation) is Union:

@@ -16,9 +16,12 @@ from headrace.bloblang.timestamp import Timestamp
 
 type Value = Any
 type Number = int | float
+# A number of any kind, as it is.
+type Numeric = Any
 
 # No single step may make a string or array larger than this, so that a mapping cannot exhaust memory by a slip.
 LARGEST_VALUE = 256 * 1024 * 1024
+_ELEMENT_SIZE = 16
 
 
 class Marker:
@@ -68,9 +71,18 @@ def stored(value: Value) -> Value:
     return boxed(value) if type(value) is float else value
 
 
+def element(value: Value) -> Value:
+    """Arrays and objects never hold a marker. One that is not dropped becomes null, as it would in the output."""
+    return None if value is NOTHING or value is DELETED else value
+
+
 def check_size(size: int) -> None:
     if size > LARGEST_VALUE:
         raise MappingError(f"the result would be larger than the limit of {LARGEST_VALUE >> 20} MiB")
+
+
+def check_length(elements: int) -> None:
+    check_size(elements * _ELEMENT_SIZE)
 
 
 def encode_text(text: str) -> bytes:

@@ -26,6 +26,9 @@ def call(compiler: Compiler, node: s.Call) -> Operand:
     refuses = definition.traits.get("eager", False) and all(o.literal for o in [*receiver, *arguments])
     foldable = not (definition.traits.get("varies") or definition.traits.get("stateful"))
 
+    if precheck := definition.traits.get("precheck"):
+        _precheck(compiler, node, precheck, arguments)
+
     callee = code.constant(definition.function)
     if definition.traits.get("prepared"):
         all_literal = all(argument.literal for argument in arguments)
@@ -45,6 +48,14 @@ def call(compiler: Compiler, node: s.Call) -> Operand:
         # A mapping given as text can end in either marker; other methods only pass on what they are given.
         return structs.replace(result, types=types | (MARKERS if s.is_call(node, "bloblang") else markers))
     return structs.replace(result, bare=float in types)
+
+
+def _precheck(compiler: Compiler, node: s.Call, check: Callable[..., object], arguments: Sequence[Operand]) -> None:
+    parameters = enumerate(node.definition.parameters)
+    hidden = {place for place, p in parameters if p.injected or p.annotation in (r.Query, r.Lazy)}
+    values = [argument for place, argument in enumerate(arguments) if place not in hidden]
+    if all(value.literal for value in values):
+        fold(compiler, node, check, values, literal=True)
 
 
 def fold(
@@ -73,11 +84,12 @@ def converted(compiler: Compiler, node: s.Node, operand: Operand, annotation: An
         return folded
     # An integer from the input may be too large for int64, so being an `int` is not enough.
     if annotation in (int, Number) or not operand.types & accepted:
-        return code.let(code.call(convert, operand), *accepted)
+        return code.let(code.call(convert, operand), *accepted, bare=float in accepted)
     if operand.types <= accepted:
         return operand
     test = f"is {code.bind(*accepted)}" if len(accepted) == 1 else f"in {code.bind(accepted)}"
-    return code.let(f"{operand} if type({operand}) {test} else {code.call(convert, operand)}", *accepted)
+    checked = f"{operand} if type({operand}) {test} else {code.call(convert, operand)}"
+    return code.let(checked, *accepted, bare=float in accepted)
 
 
 def _arguments(compiler: Compiler, node: s.Call) -> list[Operand]:

@@ -7,6 +7,7 @@ reaches the function as an object in its globals, so no text of theirs is ever r
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
+from types import NoneType
 from typing import Any
 
 from msgspec import UNSET, Struct, structs
@@ -14,7 +15,7 @@ from msgspec import UNSET, Struct, structs
 from headrace.bloblang.errors import InvalidMapping, Site
 from headrace.bloblang.message import UNPARSED
 from headrace.bloblang.numbers import Extreme, Whole, boxed
-from headrace.bloblang.values import DATA, DELETED, NOTHING, Value
+from headrace.bloblang.values import DATA, DELETED, MARKERS, NOTHING, Value, element
 from headrace.diagnostics import Diagnostic
 
 # A test writes what it needs and gives a condition; None stands for `else`. A body writes the branch.
@@ -132,6 +133,13 @@ class Code:
         if not operand.only(float):
             box = f"{box} if type({operand}) is float else {operand}"
         return self.let(box, *operand.types, Whole, Extreme)
+
+    def element(self, operand: Operand) -> Operand:
+        """Like `stored`, for the places where a marker becomes null."""
+        operand = self.stored(operand)
+        if not operand.types & MARKERS:
+            return operand
+        return self.let(self.call(element, operand), *operand.types - MARKERS, NoneType)
 
     def build(self, name: str) -> Any:
         """The function of that name."""

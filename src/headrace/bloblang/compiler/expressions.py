@@ -51,6 +51,8 @@ class Compiler:
         # A mutation's `root` is the document.
         self.in_place = False
         self.map_depth = "0"
+        # The appends that extend a fold's own array in place, and the variable that holds it.
+        self.growing: dict[s.Node, str] = {}
         self.statement_line = 1
         self._own_message = message
         # What `this` is, innermost last. None stands for the message's document.

@@ -178,5 +178,5 @@ def from_all(compiler: Compiler, call: Call, query: Node) -> Operand:
     code = compiler.code
     results, index = code.let("[]", list), code.name()
     with code.block(f"for {index} in range(len(batch))"):
-        code.line(f"{results}.append({code.stored(_on_other_message(compiler, query, index))})")
+        code.line(f"{results}.append({code.element(_on_other_message(compiler, query, index))})")
     return results
