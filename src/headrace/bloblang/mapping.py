@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from collections.abc import Mapping as AnyMapping
 from functools import cached_property
+from itertools import takewhile
+from typing import NoReturn
 
 from msgspec import Struct
 
 from headrace.bloblang import jsontext
-from headrace.bloblang import syntax as s
 from headrace.bloblang.analysis import analyse
 from headrace.bloblang.compiler import BodyCompiler, Code, Compiler, MessageView, Operand, Unit, compile_maps
 from headrace.bloblang.compiler.code import too_deep
@@ -16,7 +17,7 @@ from headrace.bloblang.failure_branches import FailureBranches
 from headrace.bloblang.interop import from_python, to_python
 from headrace.bloblang.message import UNPARSED, Environment, Message
 from headrace.bloblang.parser import parse_interpolation, parse_program
-from headrace.bloblang.values import DATA, MARKERS, Deleted, Nothing, Value
+from headrace.bloblang.values import DATA, MARKERS, Deleted, Nothing, Value, wrong_type
 from headrace.diagnostics import Source
 
 
@@ -78,6 +79,14 @@ class Mapping:
         compiler.sets_metadata = False
         return compiler.body(self.program.body.statements)
 
+    def emit_condition(self, message: MessageView) -> str:
+        """Write code for a mapping that must give true or false, and give the code for that."""
+        code, result = message.code, self.emit_query(message)
+        code.site = Site(self.program.body.source, 0, 1, "as the result of the check")
+        if result.only(bool):
+            return result.code
+        return f"{result} if type({result}) is bool else {code.call(_not_a_condition, result)}"
+
     def _compiler(self, message: MessageView, unit: Unit | None = None) -> BodyCompiler:
         return BodyCompiler(message.code, unit or self._unit, self.program.body.source, message)
 
@@ -109,6 +118,10 @@ class Mapping:
             raise MappingError(locate(error)[0]) from None
 
 
+def _not_a_condition(result: Value) -> NoReturn:
+    raise wrong_type("bool", result)
+
+
 class Interpolation:
     """Text with `${! query }` in it."""
 
@@ -118,22 +131,21 @@ class Interpolation:
             self._pieces = parse_interpolation(source)
             self.analysis = analyse(self._pieces)
             self._unit = Unit(environment, FailureBranches(self._pieces).within(), self.analysis.uses_batch)
-            self.emit(MessageView(Code()))
+            values = self._values(MessageView(Code()), self._unit)
         except RecursionError:
             raise too_deep(Site(source, 0, 1)) from None
-        literals = [p.value if isinstance(p, s.Literal) and type(p.value) is str else None for p in self._pieces]
-        self.is_constant = None not in literals
-        # The text up to the first query.
-        self.prefix = "".join(map(str, literals if self.is_constant else literals[: literals.index(None)]))
+        known = list(takewhile(lambda value: value.constant, values))
+        # The text up to the first query that depends on the record.
+        self.prefix = "".join(jsontext.to_text(value.value) for value in known)
+        self.is_constant = len(known) == len(values)
+        self.is_one_query = len(values) == 1
+
+    def _values(self, message: MessageView, unit: Unit) -> list[Operand]:
+        return list(map(Compiler(message.code, unit, self.source, message).emit, self._pieces))
 
     def emit(self, message: MessageView, *, routes: bool = False) -> Operand:
         """With `routes`, the text decides where the record goes, so a failure branch in it deals with the failure."""
         code = message.code
-        unit = self._unit if routes else self._unit.dealing_with_nothing()
-        compiler = Compiler(code, unit, self.source, message)
-        texts = []
-        for piece in self._pieces:
-            value = compiler.emit(piece)
-            text = f"{value} if type({value}) is str else {code.call(jsontext.to_text, value)}"
-            texts.append(value if value.only(str) else code.let(text, str))
-        return code.let(f"''.join(({''.join(f'{text}, ' for text in texts)}))", str)
+        values = self._values(message, self._unit if routes else self._unit.dealing_with_nothing())
+        texts = (value.code if value.only(str) else code.call(jsontext.to_text, value) for value in values)
+        return code.let(f"''.join([{', '.join(texts)}])", str)

@@ -3,6 +3,6 @@
 Every run imports all of these, so each imports its heavy libraries where they are used.
 """
 
-from headrace.bloblang.library import collections, context, encodings, identifiers, numeric, regex, text, time
+from headrace.bloblang.library import collections, context, encodings, identifiers, numeric, regex, tables, text, time
 
-__all__ = ["collections", "context", "encodings", "identifiers", "numeric", "regex", "text", "time"]
+__all__ = ["collections", "context", "encodings", "identifiers", "numeric", "regex", "tables", "text", "time"]

@@ -1,0 +1,25 @@
+"""Printing for people and for programs."""
+
+import sys
+from collections.abc import Sequence
+from typing import TextIO
+
+from headrace.diagnostics import Diagnostic
+
+
+def show_diagnostics(diagnostics: Sequence[Diagnostic], as_json: bool) -> None:
+    if as_json:
+        show_json({"diagnostics": [diagnostic.as_json() for diagnostic in diagnostics]}, sys.stderr)
+    elif diagnostics:
+        print("\n\n".join(diagnostic.render() for diagnostic in diagnostics), file=sys.stderr)
+
+
+def show_json(report: object, file: TextIO | None = None) -> None:
+    import json
+
+    print(json.dumps(report), file=file)
+
+
+def printable(text: str) -> str:
+    """Text from a record, made harmless for a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

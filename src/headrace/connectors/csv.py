@@ -1,0 +1,185 @@
+"""CSV: where its rows end, which row is the header, and what is wrong with a row that cannot be read."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_DELIMITERS = ",;\t|"
+_SAMPLE_ROWS = 50
+_MOST_TITLE_ROWS = 10
+
+
+class CsvError(ValueError):
+    """The table as a whole cannot be read."""
+
+
+class Dialect(Struct, frozen=True):
+    delimiter: str = ","
+    # A lone quote inside a quoted field is text.
+    lazy_quotes: bool = False
+
+
+class Row(Struct, gc=False):
+    # Counted from 1, within the text that was given.
+    line: int
+    text: str
+    # Empty for an empty line, as from `csv.reader`.
+    fields: list[str]
+    problem: str | None = None
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.problem and not any(field.strip() for field in self.fields)
+
+
+class Table(Struct, frozen=True):
+    dialect: Dialect
+    header: tuple[str, ...] | None
+    width: int
+    # How many lines come before the first row of data, and how many of those are a title.
+    preamble_lines: int
+    title_lines: int = 0
+
+    def misfit(self, row: Row) -> str | None:
+        """Why the row cannot be a record."""
+        if row.problem or len(row.fields) == self.width:
+            return row.problem
+        count, model = len(row.fields), "header" if self.header else "first"
+        return f"the row has {count} field{'s' * (count != 1)}, but the {model} has {self.width}"
+
+    def record(self, fields: list[str]) -> dict[str, str] | list[str]:
+        return dict(zip(self.header, fields, strict=True)) if self.header else fields
+
+    def skips(self, row: Row) -> bool:
+        """An empty row, which spreadsheets save as delimiters alone. In one column, only `""` is an empty value."""
+        return row.is_blank and (self.width > 1 or not row.fields)
+
+
+def check_delimiter(delimiter: str) -> None:
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise CsvError("the delimiter must be one character, other than a quote or a line break")
+
+
+def quick_rows(text: str, dialect: Dialect) -> Reader:
+    """The fields of each row, at C speed. Raises `csv.Error` where `rows` would have more to say."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    return csv.reader(io.StringIO(text, newline="\n"), delimiter=dialect.delimiter, strict=True)
+
+
+def rows(text: str, dialect: Dialect) -> Iterator[Row]:
+    """Every row of text whose lines end in `\\n`. A broken row costs its first line, and reading goes on."""
+    field, position, line = _field_pattern(dialect).match, 0, 1
+    while position < len(text):
+        fields, end, found = [], position, None
+        while (found := field(text, end)) is not None:
+            fields.append(found[2] if found[1] is None else found[1].replace('""', '"'))
+            end = found.end()
+            if found[3] != dialect.delimiter:
+                break
+        if found:
+            source = text[position:end].removesuffix("\n")
+            yield Row(line, source, fields if source else [])
+        else:
+            end = text.find("\n", position) + 1 or len(text)
+            problem = "a quoted field is not closed, or has text after its closing quote"
+            yield Row(line, text[position:end].removesuffix("\n"), [], problem)
+        line += text.count("\n", position, end)
+        position = end
+
+
+def first_lines(text: str, dialect: Dialect) -> list[int]:
+    """The line on which each row begins."""
+    reader = quick_rows(text, dialect)
+    try:
+        if "\r" not in text:
+            return [1, *(reader.line_num + 1 for _ in reader)]
+    except csv.Error:
+        pass
+    return [row.line for row in rows(text, dialect)]
+
+
+@cache
+def _field_pattern(dialect: Dialect) -> re.Pattern[str]:
+    delimiter = re.escape(dialect.delimiter)
+    lone_quote = rf'|"(?!{delimiter}|\n|\Z)' if dialect.lazy_quotes else ""
+    return re.compile(rf'(?:"((?:[^"]++|""{lone_quote})*+)"|(?!")([^{delimiter}\n]*+))({delimiter}|\n|\Z)')
+
+
+def end_of_last_row(data: bytes, dialect: Dialect) -> int:
+    """Where the last whole row ends, in bytes that begin at the start of a row."""
+    if b'"' not in data:
+        return data.rfind(b"\n") + 1
+    closing_quote, whole_rows = _boundary_patterns(dialect)
+    # Whatever came before, a quote between text and a delimiter leaves us outside quotes. So the tail is enough.
+    if known := closing_quote.search(data, max(0, len(data) - 8192)):
+        found = whole_rows.match(data, known.end())
+        if found and found[0]:
+            return found.end()
+    return found.end() if (found := whole_rows.match(data)) else 0
+
+
+@cache
+def _boundary_patterns(dialect: Dialect) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+    delimiter = re.escape(dialect.delimiter.encode())
+    mid_field = rb"(?<!%s)(?<=[^\n])" % delimiter
+    lone_quote = rb'|"(?!%s|\r?\n)' % delimiter if dialect.lazy_quotes else b""
+    closing_quote = rb'%s(?<!")"(?=%s|\r?\n)' % (mid_field, delimiter)
+    whole_rows = rb'(?:(?:[^"\n]++|%s"|"(?:[^"]++|""%s)*+")*+\n)*+' % (mid_field, lone_quote)
+    return re.compile(closing_quote), re.compile(whole_rows)
+
+
+def find_table(sample: str, delimiter: str | None, *, lazy_quotes: bool, has_header: bool) -> Table | None:
+    """The layout of a file that begins with `sample`, or None if that holds no row."""
+    dialect = Dialect(delimiter or _delimiter_of(sample), lazy_quotes)
+    filled = list(islice((row for row in rows(sample, dialect) if not row.is_blank), _SAMPLE_ROWS))
+    if not filled:
+        return None
+    first = _after_title(filled) if has_header else filled[0]
+    if first.problem:
+        raise CsvError(f"line {first.line}: {first.problem}")
+    if not has_header:
+        return Table(dialect, None, len(first.fields), first.line - 1)
+    names = Counter(first.fields)
+    if twice := next((name for name, times in names.items() if times > 1 and name), None):
+        columns = [number for number, name in enumerate(first.fields, 1) if name == twice]
+        raise CsvError(f"line {first.line}: columns {columns[0]} and {columns[1]} of the header have the same name")
+    header = tuple(name or (f"column_{n}" if names[""] > 1 else "") for n, name in enumerate(first.fields, 1))
+    title_lines = first.line - 1 if first is not filled[0] else 0
+    return Table(dialect, header, len(header), first.line + first.text.count("\n"), title_lines)
+
+
+def _delimiter_of(sample: str) -> str:
+    """The delimiter that cuts the most rows to one same width. The comma is the default, so it wins a tie."""
+
+    def regularity(delimiter: str) -> tuple[bool, int, int]:
+        found = [len(row.fields) for row in islice(rows(sample, Dialect(delimiter)), _SAMPLE_ROWS) if not row.is_blank]
+        width, times = max(Counter(w for w in found if w > 1).items(), key=lambda item: item[::-1], default=(1, 0))
+        is_table = times * 2 >= len(found) > 0 and width in found[:_MOST_TITLE_ROWS]
+        return is_table and found[0] == width, times if is_table else 0, delimiter == ","
+
+    return max(_DELIMITERS, key=regularity)
+
+
+def _after_title(filled: list[Row]) -> Row:
+    """The header: the first row, unless that is one cell of text above a wider table whose columns all have names."""
+
+    def cells(row: Row) -> int:
+        return sum(bool(field.strip()) for field in row.fields)
+
+    below = next((n for n, row in enumerate(filled[:_MOST_TITLE_ROWS]) if cells(row) != 1), 0)
+    header, title = filled[below], filled[:below]
+    unpadded = all(len(row.fields) == 1 for row in title)
+    same_width = sum(len(row.fields) == len(header.fields) for row in filled[below:])
+    is_table = cells(header) == len(header.fields) and same_width * 2 > len(filled) - below and same_width > 1
+    # Two columns of which only one has a name are more likely an index and a value than a padded title.
+    return header if is_table and (unpadded or (len(header.fields) > 2 and title[0].fields[0])) else filled[0]

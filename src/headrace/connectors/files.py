@@ -1,0 +1,46 @@
+"""Finding files to read, and checking paths to write."""
+
+import glob
+import os
+from collections.abc import Iterable
+
+
+def matching_files(patterns: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The files that the patterns name, each once and in order, and the patterns that name none."""
+    found: dict[str, str] = {}
+    unmatched = []
+    for pattern in patterns:
+        # A name such as `data[1].csv` is a file before it is a pattern.
+        paths = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True, include_hidden=True)
+        files = sorted(path for path in paths if not os.path.isdir(path))
+        for path in files:
+            found.setdefault(os.path.abspath(path), path)
+        if not files:
+            unmatched.append(pattern)
+    return list(found.values()), unmatched
+
+
+def is_pattern(path: str) -> bool:
+    return glob.has_magic(path)
+
+
+def why_unwritable(path: str) -> str | None:
+    """What would stop this file, or a file in this folder if it ends in `/`, from being written. Nothing is made."""
+    existing = os.path.abspath(path)
+    if os.path.exists(path) and not path.endswith(os.sep):
+        if os.path.isdir(path):
+            return "it is a folder"
+        return None if os.access(path, os.W_OK) else "permission is denied"
+    while not os.path.exists(existing):
+        existing = os.path.dirname(existing)
+    if not os.path.isdir(existing):
+        return f"`{existing}` is not a folder"
+    return None if os.access(existing, os.W_OK | os.X_OK) else f"the folder `{existing}` cannot be written to"
+
+
+def why_not_within(path: str, folder: str) -> str | None:
+    """Why a path that begins with `folder`, and goes on with text from a record, may not be used."""
+    rest = path.removeprefix(folder)
+    if ".." in rest.replace(os.sep, "/").split("/") or (not folder and os.path.isabs(rest)):
+        return f"the path would lead out of `{folder or './'}`"
+    return None

@@ -1,0 +1,1 @@
+"""Streams: records carried from an input, through processors, to an output."""

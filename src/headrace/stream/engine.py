@@ -1,0 +1,184 @@
+"""Carrying chunks from the input, through workers, to the sinks: in order, a bounded number at a time."""
+
+import select
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Protocol
+
+from headrace.bloblang.errors import Failure
+from headrace.diagnostics import Diagnostic, RunFailed
+from headrace.store.rejects import Reject, RejectStore, StoreFull
+from headrace.stream.blocks import Chunk, Moved
+from headrace.stream.context import InputFailed, Stopping
+from headrace.stream.outcome import Counts, Outcome
+from headrace.stream.outputs import Unwritable
+from headrace.stream.plan import StreamPlan
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+# Below this much input, starting workers costs more than it saves.
+_WORTH_WORKERS = 768 * 1024
+_WORTH_SENDING = 32 * 1024
+# How long a fast source may stall before the work in flight is written out.
+_GRACE = 0.002
+_POLL = 0.1
+
+
+class Observer(Protocol):
+    def warn(self, diagnostic: Diagnostic) -> None: ...
+    def log(self, lines: list[str]) -> None: ...
+    def rejected(self, rejects: list[Reject]) -> None: ...
+    def advance(self, size: int, counts: Counts) -> None: ...
+
+
+class Engine:
+    """One run of a plan. It is also the `Context` that the input is given."""
+
+    def __init__(
+        self, plan: StreamPlan, rejects: RejectStore, observer: Observer, workers: int, stopping: Callable[[], bool]
+    ) -> None:
+        self.counts = Counts()
+        self.unnoticed = 0
+        self.first_unnoticed: Failure | None = None
+        self.sees_batches = plan.sees_batches
+        # State must come out as one process would leave it, which is simplest with one process.
+        self._workers = 1 if plan.analysis.stateful else min(workers, plan.most_workers or workers)
+        self.block_size = max(128 * 1024, min(1024 * 1024, 8 * 1024 * 1024 // self._workers))
+        self._plan = plan
+        self._rejects = rejects
+        self._observer = observer
+        self._stopping = stopping
+        self._executor: Executor | None = None
+        self._in_flight: deque[tuple[Chunk, Future[Outcome]]] = deque()
+        self._bytes_seen = 0
+        self._cleanup = ExitStack()
+
+    def run(self) -> None:
+        """Returns when the input ends or a stop is asked for, with all that was read written or stored."""
+        with self._cleanup:
+            for sink in self._plan.sinks.values():
+                self._cleanup.callback(sink.close)
+            try:
+                for chunk in self._plan.input.chunks(self):
+                    self._dispatch(chunk)
+                    if self._stopping():
+                        break
+            except Stopping:
+                pass
+            except InputFailed:
+                # What the input gave before it broke off is good.
+                self._drain()
+                raise
+            self._drain()
+
+    def _dispatch(self, chunk: Chunk) -> None:
+        size = chunk.block.size if chunk.block else 0
+        self._bytes_seen += size
+        worth_it = size >= _WORTH_SENDING or (size and self._in_flight)
+        if not (chunk.block and worth_it and self._workers > 1 and self._bytes_seen > _WORTH_WORKERS):
+            self._drain()
+            self._settle(chunk, self._plan.process(chunk.block) if chunk.block else Outcome())
+            return
+        from headrace.stream import workers
+
+        if self._executor is None:
+            self._executor = workers.start_workers(self._plan, self._workers)
+            self._cleanup.callback(self._executor.shutdown, cancel_futures=True)
+        self._drain(leaving=2 * self._workers)
+        with _workers_alive():
+            self._in_flight.append((chunk, self._executor.submit(workers.process, chunk.block)))
+
+    def _drain(self, leaving: int = 0) -> None:
+        while len(self._in_flight) > leaving:
+            chunk, future = self._in_flight.popleft()
+            assert chunk.block
+            try:
+                with _workers_alive():
+                    outcome = future.result()
+            except Moved:
+                outcome = self._plan.process(chunk.block)
+            self._settle(chunk, outcome)
+
+    def _settle(self, chunk: Chunk, outcome: Outcome) -> None:
+        source = chunk.source
+        for reject in outcome.rejects:
+            reject.line = reject.line and reject.line + source.lines
+            source.intact &= reject.whole
+        source.lines += outcome.lines
+        if outcome.logs:
+            self._observer.log(outcome.logs)
+        for (sink, target), records in outcome.parcels.items():
+            try:
+                self._plan.sinks[sink].write(target, records)
+            except Unwritable as refusal:
+                outcome.rejects += [Reject(str(refusal), "output", None, record, b"{}", "output") for record in records]
+                outcome.counts.written -= len(records)
+                outcome.counts.rejected += len(records)
+        if outcome.rejects:
+            for reject in outcome.rejects:
+                reject.source = source.name
+            self._store(outcome.rejects)
+            self._observer.rejected(outcome.rejects)
+        self.counts.add(outcome.counts)
+        self.unnoticed += outcome.unnoticed
+        self.first_unnoticed = self.first_unnoticed or outcome.first_unnoticed
+        self._observer.advance(chunk.advance, self.counts)
+        if chunk.acknowledge:
+            for each in self._plan.sinks.values():
+                each.sync()
+            chunk.acknowledge()
+
+    def _store(self, rejects: list[Reject]) -> None:
+        """A full store fails a run that can be started again, and pauses one that cannot."""
+        warned = False
+        while True:
+            try:
+                return self._rejects.add(rejects)
+            except StoreFull as full:
+                if self._plan.input.is_finite or self._stopping():
+                    raise
+                if not warned:
+                    problem = full.diagnostics[0]
+                    self.warn(Diagnostic(problem.code, f"paused: {problem.message}", None, problem.help, "warning"))
+                warned = True
+                time.sleep(_POLL)
+
+    # The input's context
+
+    def reads_metadata(self, key: str) -> bool:
+        return not self._plan.analysis.metadata_reads.isdisjoint({key, ""})
+
+    def warn(self, diagnostic: Diagnostic) -> None:
+        self._observer.warn(diagnostic)
+
+    def wait(self, seconds: float | None = None, descriptor: int | None = None) -> None:
+        deadline = float("inf") if seconds is None else time.monotonic() + seconds
+        while not self._stopping():
+            pause = max(0.0, min(deadline - time.monotonic(), _GRACE if self._in_flight else _POLL))
+            if _readable_within(descriptor, pause) or time.monotonic() >= deadline:
+                return
+            self._drain(leaving=max(0, len(self._in_flight) - 1))
+        raise Stopping
+
+
+def _readable_within(descriptor: int | None, seconds: float) -> bool:
+    if descriptor is None:
+        time.sleep(seconds)
+        return False
+    # Windows cannot wait on a pipe, so there the read itself blocks.
+    return sys.platform == "win32" or bool(select.select([descriptor], [], [], seconds)[0])
+
+
+@contextmanager
+def _workers_alive() -> Iterator[None]:
+    from concurrent.futures import BrokenExecutor
+
+    try:
+        yield
+    except BrokenExecutor:
+        hint = "it may have run out of memory; `--workers 1` runs everything in one process"
+        raise RunFailed(Diagnostic("worker-lost", "a worker process ended without warning", None, hint)) from None

@@ -1,0 +1,78 @@
+"""The `lines` scanner."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from headrace.bloblang.jsontext import find_negative_zero
+from headrace.bloblang.message import UNPARSED
+from headrace.bloblang.values import Value
+from headrace.document import BadField
+from headrace.stream.blocks import PIECE, Block, TextBlock, TooLong, reject_too_long
+from headrace.stream.loop import Feed, Piece
+from headrace.stream.outcome import Origin, Outcome
+from headrace.stream.scanners import Scanner
+from headrace.stream.scanners.stream import LONGEST_RECORD, ByteStream, Frame
+
+
+class LinesScanner(Scanner, kw_only=True):
+    custom_delimiter: str = ""
+    max_buffer_size: int = LONGEST_RECORD
+    omit_empty: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_buffer_size < 1:
+            raise BadField("max_buffer_size", "`max_buffer_size` must be at least 1")
+
+    def scan(self, stream: ByteStream) -> Iterator[Block]:
+        stream, delimiter = stream.as_text(), self.custom_delimiter.encode()
+        terminator = delimiter or b"\n"
+        limit = self.max_buffer_size
+        # A line a little past a low limit is still read whole, so that its reject can hold all of it.
+        for frame in stream.frames(partial(_end_of_last, terminator), terminator, max(limit, LONGEST_RECORD) + 1):
+            if frame.too_long:
+                yield TooLong(frame.data, stream.meta, limit)
+            else:
+                yield Lines(frame, stream.meta, delimiter, limit, self.omit_empty)
+
+
+def _end_of_last(terminator: bytes, data: bytes) -> int:
+    if len(terminator) == 1:
+        return data.rfind(terminator) + 1
+    # From the left, as `||` in `a|||b` could be found in two places.
+    return len(data) - len(data.split(terminator)[-1])
+
+
+class Lines(TextBlock):
+    def __init__(self, frame: Frame, meta: dict[str, Value], delimiter: bytes, limit: int, omit_empty: bool) -> None:
+        super().__init__(frame.data, frame.span, meta)
+        self._delimiter = delimiter
+        self._limit = limit
+        self._omit_empty = omit_empty
+
+    def pieces(self, outcome: Outcome) -> Iterator[Piece]:
+        data = self.data
+        if not self._delimiter and b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").removesuffix(b"\r")
+        lines = data.split(self._delimiter or b"\n")
+        if not lines[-1]:
+            lines.pop()
+        outcome.lines = len(lines)
+        feed = Feed.BYTES if self._delimiter or find_negative_zero(data) else Feed.PLAIN_BYTES
+        start = 0
+        for stop in [*self._left_out(lines), len(lines)]:
+            for first in range(start, stop, PIECE):
+                yield Piece(feed, lines[first : min(first + PIECE, stop)], self.meta, first + 1)
+            if stop < len(lines) and lines[stop]:
+                reject_too_long(Origin(lines[stop], UNPARSED, self.meta, stop + 1), self._limit, outcome)
+            start = stop + 1
+
+    def _left_out(self, lines: list[bytes]) -> list[int]:
+        if self.size <= self._limit and not self._omit_empty:
+            return []
+        return [n for n, line in enumerate(lines) if len(line) > self._limit or (self._omit_empty and not line)]
+
+    def finish(self, outcome: Outcome) -> None:
+        # A blank line holds nothing that could be lost, so one that fails is only a gap in the file.
+        kept = [reject for reject in outcome.rejects if reject.content.strip() or reject.made_by]
+        outcome.counts.filtered += len(outcome.rejects) - len(kept)
+        outcome.rejects = kept
