@@ -23,8 +23,10 @@ from headrace.bloblang.values import (
     as_bool,
     as_bytes,
     as_float,
+    as_int,
     as_number,
     as_string,
+    check_size,
     type_name,
 )
 
@@ -41,12 +43,12 @@ def _operands(verb: str, left: Value, right: Value) -> tuple[Number, Number]:
     """Two floats, two unsigned integers or two int64."""
     if type(left) not in NUMBERS or type(right) not in NUMBERS:
         raise _mismatch(verb, left, right)
-    if isinstance(left, Unsigned) and isinstance(right, Unsigned):
-        return left, right
     a, b = as_number(left), as_number(right)
-    if type(a) is type(b):
-        return a, b
-    return (a, as_float(right)) if type(a) is float else (as_float(left), b)
+    if type(a) is float:
+        return a, float(right if isinstance(right, Unsigned) else b)
+    if type(b) is float:
+        return float(left if isinstance(left, Unsigned) else a), b
+    return (left, right) if isinstance(left, Unsigned) and isinstance(right, Unsigned) else (a, b)
 
 
 def _arithmetic(verb: str, apply: Callable[[Any, Any], Any]) -> Callable[[Value, Value], Value]:
@@ -67,7 +69,9 @@ _add_numbers = _arithmetic("add", operator.add)
 
 def add(left: Value, right: Value) -> Value:
     if type(left) in (str, bytes) and type(right) in TEXTS:
-        return as_string(left) + as_string(right)
+        left, right = as_string(left), as_string(right)
+        check_size(len(left) + len(right))
+        return left + right
     if type(left) not in _ADDABLE:
         raise _mismatch("add", left, right)
     return _add_numbers(left, right)
@@ -84,11 +88,9 @@ def divide(left: Value, right: Value) -> float:
 def remainder(left: Value, right: Value) -> int:
     """Both sides lose their fractions, and the result has the sign of the left."""
     if type(left) is not int or type(right) is not int:
-        if isinstance(left, Unsigned) and isinstance(right, Unsigned) and right:
-            return Unsigned(left % right)
         if type(left) not in NUMBERS or type(right) not in NUMBERS:
             raise _mismatch("take the remainder of", left, right)
-        left, right = int(as_number(left)), int(as_number(right))
+        left, right = as_int(left), as_int(right)
     if not right:
         raise MappingError("cannot divide by zero")
     size: int = abs(left) % abs(right)
@@ -115,7 +117,11 @@ at_least = _ordering(operator.ge)
 def equal(left: Value, right: Value) -> bool:
     """The `==` operator, which is `alike` except that two integers are compared exactly."""
     if type(left) in NUMBERS and type(right) in NUMBERS:
-        a, b = _operands("compare", left, right)
+        try:
+            a, b = _operands("compare", left, right)
+        except MappingError:
+            # An input number beyond the range of floats equals nothing.
+            return False
         return a == b
     return alike(left, right)
 
@@ -126,7 +132,10 @@ def alike(left: Value, right: Value) -> bool:
     if kind is str and type(right) is str:
         return bool(left == right)
     if kind in NUMBERS:
-        return type(right) in NUMBERS and as_float(left) == as_float(right)
+        try:
+            return type(right) in NUMBERS and as_float(left) == as_float(right)
+        except MappingError:
+            return False
     if kind in TEXTS:
         return type(right) in TEXTS and as_string(left) == as_string(right)
     if kind is bool:

@@ -1,5 +1,6 @@
 """Reading and writing by path. Writing copies the containers along the path and nothing else."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -7,6 +8,8 @@ from headrace.bloblang.errors import MappingError
 from headrace.bloblang.values import DELETED, NOTHING, Value, type_name
 
 type Path = tuple[str, ...]
+
+_INDEX = re.compile(r"\+?0*([0-9]{1,18})|-0+")
 
 
 @lru_cache(1024)
@@ -17,12 +20,14 @@ def split_path(text: str) -> Path:
 
 def names_field(key: str) -> bool:
     """Whether the key can only mean a field of an object, never a place in an array."""
-    return key not in ("*", "-") and _index(key) is None
+    return key not in ("*", "-") and index_in(key) is None
 
 
-def _index(key: str) -> int | None:
-    digits = key.removeprefix("+")
-    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 19 else None
+@lru_cache(1024)
+def index_in(key: str) -> int | None:
+    """The place in an array that the key stands for, if any."""
+    found = _INDEX.fullmatch(key)
+    return int(found[1] or 0) if found else None
 
 
 def find(value: Value, path: Sequence[str]) -> Value:
@@ -36,7 +41,7 @@ def find(value: Value, path: Sequence[str]) -> Value:
             if not (rest := path[depth + 1 :]):
                 return value
             return [found for item in value if (found := find(item, rest)) is not NOTHING] or NOTHING
-        elif (index := _index(key)) is not None and index < len(value):
+        elif (index := index_in(key)) is not None and index < len(value):
             value = value[index]
         else:
             return NOTHING
@@ -70,27 +75,31 @@ def written(parent: Value, path: Sequence[str], value: Value) -> Value:
         return fields
     if key == "-":
         return [*parent, written(None, rest, value)]
-    index = _index(key)
+    index = index_in(key)
     if index is None or index >= len(parent) or (rest and parent[index] is None):
-        raise MappingError(f"the array has no element {key} to set")
+        raise MappingError("the array has no such element to set")
     items = parent.copy()
     items[index] = written(items[index], rest, value)
     return items
 
 
-def removed(parent: Value, path: Sequence[str]) -> Value:
-    """`parent` without what is at the path, which need not exist."""
+def removed(root: Value, path: Sequence[str]) -> Value:
+    """`root` without what is at the path, which need not exist. As with any write, an empty root becomes an object."""
+    return {} if root is NOTHING or root is None else _removed(root, path)
+
+
+def _removed(parent: Value, path: Sequence[str]) -> Value:
     key, rest = path[0], path[1:]
     place: Value
     if type(parent) is dict and key in parent:
         place = key
-    elif type(parent) is list and (index := _index(key)) is not None and index < len(parent):
+    elif type(parent) is list and (index := index_in(key)) is not None and index < len(parent):
         place = index
     else:
-        return {} if parent is NOTHING else parent
+        return parent
     copy = parent.copy()
     if rest:
-        copy[place] = removed(copy[place], rest)
+        copy[place] = _removed(copy[place], rest)
     else:
         del copy[place]
     return copy

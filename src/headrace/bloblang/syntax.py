@@ -145,7 +145,7 @@ def is_call(node: Node | None, *names: str) -> bool:
     return isinstance(node, Call) and node.definition.name in names
 
 
-def label(node: Node | None) -> str:
+def label(node: Node | None, links: int = 6) -> str:
     """How messages refer to an expression. Literals are left out, as they may hold a substituted secret."""
     match node:
         case This():
@@ -158,10 +158,10 @@ def label(node: Node | None) -> str:
             return node.name
         case MetadataKey():
             return f"@{node.key}"
-        case Field():
-            return ".".join([label(node.target), *node.path])
+        case Field() if links:
+            return ".".join([label(node.target, links - 1), *node.path])
         case Call(receiver=None):
             return f"{node.definition.name}()"
-        case Call():
-            return f"{label(node.receiver)}.{node.definition.name}()"
+        case Call() if links:
+            return f"{label(node.receiver, links - 1)}.{node.definition.name}()"
     return "…"

@@ -115,6 +115,10 @@ def as_number(value: Value) -> Number:
     """A plain int64 or float64."""
     if type(value) is int and INT64_MIN <= value <= INT64_MAX:
         return value
+    if type(value) is float:
+        return value
+    if type(value) is Raw and (number := float(value)) % 1 > 0:
+        return number
     if type(value) in INTEGERS and type(value) is not int:
         return wrapped(value)
     number = as_float(value)

@@ -37,7 +37,7 @@ def binary(code: Code, operator: str, left: Operand, right: Operand) -> Operand:
     if operator == "/":
         return code.let(_by_constant(f"{left} / {right}", float, left, right, general), float, bare=True)
     if operator == "%":
-        return code.let(_by_constant(f"{left} % {right}", int, left, right, general), int, Unsigned)
+        return code.let(_by_constant(f"{left} % {right}", int, left, right, general), int)
     if operator == "+" and not (left.types & NUMBERS and right.types & NUMBERS):
         return code.let(_guarded(f"{left} + {right}", _guards(str, left, right), general), str)
     return _sum_or_product(code, operator, left, right, general)

@@ -143,10 +143,14 @@ class Compiler:
         if value.constant:
             return code.constant(paths.read(value.value, node.path))
         for depth, key in enumerate(node.path):
-            if not paths.names_field(key):
+            if key == "*":
                 return code.let(code.call(paths.read, value, code.bind(node.path[depth:])))
-            get = f"{value}.get({code.bind(key)})"
-            value = code.let(get if value.only(dict) else f"{get} if type({value}) is dict else None")
+            step = f"{value}.get({code.bind(key)})"
+            if not value.only(dict):
+                step = f"{step} if type({value}) is dict else None"
+                if (index := paths.index_in(key)) is not None:
+                    step = f"{value}[{index}] if type({value}) is list and len({value}) > {index} else {step}"
+            value = code.let(step)
         return value
 
     def _variable(self, node: s.Variable) -> Operand:
@@ -172,7 +176,7 @@ class Compiler:
         """A Python function that evaluates the node, with the types that it may give."""
         name, parameter = self.code.name("query"), Operand(self.code.name())
         with self.code.block(f"def {name}({parameter if takes_value else ''})"):
-            for message in {self.message, self._own_message}:
+            for message in dict.fromkeys([self.message, self._own_message]):
                 self.code.line(f"nonlocal {message.variables}")
             if takes_value:
                 with self.this_as(parameter):

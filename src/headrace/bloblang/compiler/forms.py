@@ -9,7 +9,7 @@ from headrace.bloblang.compiler.code import Join, Operand
 from headrace.bloblang.compiler.expressions import Compiler, unset_variable
 from headrace.bloblang.compiler.message_view import MessageView
 from headrace.bloblang.errors import MappingError, describe
-from headrace.bloblang.message import Message
+from headrace.bloblang.message import UNPARSED, Message
 from headrace.bloblang.registry import function, method
 from headrace.bloblang.syntax import Call, Literal, Node, Scoped, label
 from headrace.bloblang.values import DATA, DELETED, MARKERS, NOTHING, Value, stored, wrong_type
@@ -23,16 +23,19 @@ def _argument(compiler: Compiler, call: Call, node: Node, annotation: type) -> O
 
 @method(form=True)
 def or_(compiler: Compiler, call: Call, value: Node, fallback: Node) -> Operand:
+    """The value, or the fallback if it is null, `deleted()`, nothing or an error."""
     return compiler.first_present(call)
 
 
 @method(form=True)
 def not_(compiler: Compiler, call: Call, value: Node) -> Operand:
+    """The opposite of a bool, as `!` gives."""
     return compiler.code.let(f"not ({compiler.condition(value, null_is_false=False)})", bool)
 
 
 @method(form=True)
 def catch(compiler: Compiler, call: Call, value: Node, fallback: Scoped) -> Operand:
+    """The value, or the fallback if it is an error. In the fallback, `this` is the error's text."""
     code, join, error = compiler.code, Join(compiler.code), compiler.code.name("error")
     with code.block("try"):
         join.give(compiler.emit(value))
@@ -45,6 +48,7 @@ def catch(compiler: Compiler, call: Call, value: Node, fallback: Scoped) -> Oper
 
 @method(form=True)
 def map_(compiler: Compiler, call: Call, value: Node, query: Scoped) -> Operand:
+    """The query with `this` bound to the value, as `.(query)` gives."""
     with compiler.this_as(compiler.emit(value)):
         return structs.replace(compiler.emit(query), literal=False)
 
@@ -76,6 +80,7 @@ def _entries(collection: Value) -> list[Value]:
 
 @method(form=True)
 def map_each(compiler: Compiler, call: Call, collection: Node, query: Scoped) -> Operand:
+    """Each element, or each object entry's value, replaced by the query's result; `deleted()` drops it."""
     code = compiler.code
 
     def collect(append: str, item: Operand, result: Operand) -> None:
@@ -100,6 +105,7 @@ def _mapped(source: Value, results: list[Value]) -> Value:
 
 @method(form=True)
 def filter_(compiler: Compiler, call: Call, collection: Node, test: Scoped) -> Operand:
+    """The elements, or the object entries (`key` and `value`), for which the test is true."""
     code = compiler.code
 
     def collect(append: str, item: Operand, result: Operand) -> None:
@@ -118,6 +124,7 @@ def _from_entries(entries: list[Value]) -> dict[str, Value]:
 
 @method(form=True)
 def apply(compiler: Compiler, call: Call, value: Node, mapping: Node) -> Operand:
+    """The result of the named map, with `this` bound to the value."""
     code, message = compiler.code, compiler.message
     this = code.stored(compiler.emit(value))
     name = _argument(compiler, call, mapping, str)
@@ -136,6 +143,7 @@ def _no_such_map() -> None:
 
 @function(form=True)
 def var(compiler: Compiler, call: Call, name: Node) -> Operand:
+    """The variable of that name, as `$name` gives."""
     code = compiler.code
     wanted = _argument(compiler, call, name, str)
     variables = ", ".join(f"{code.bind(name)}: {variable}" for name, variable in compiler.variables.items())
@@ -153,7 +161,7 @@ def _on_other_message(compiler: Compiler, query: Node, index: object) -> Operand
     code = compiler.code
     other = MessageView(code, code.name("_"))
     code.line(f"{other.index} = {index}")
-    other.message = code.let(f"batch[{other.index}]").code
+    other.message = code.let(code.call(_message_at, "batch", other.index)).code
     other.load(other.message)
     own, compiler.message = compiler.message, other
     result = compiler.emit(query)
@@ -161,20 +169,19 @@ def _on_other_message(compiler: Compiler, query: Node, index: object) -> Operand
     return structs.replace(result, literal=False)
 
 
+def _message_at(batch: Sequence[Message], index: int) -> Message:
+    return batch[index] if -len(batch) <= index < len(batch) else Message(b"", UNPARSED, {})
+
+
 @method(form=True)
 def from_(compiler: Compiler, call: Call, query: Node, index: Node) -> Operand:
-    position = compiler.code.call(_position, "batch", _argument(compiler, call, index, int))
-    return _on_other_message(compiler, query, position)
-
-
-def _position(batch: Sequence[Message], index: int) -> int:
-    if -len(batch) <= index < len(batch):
-        return index % len(batch)
-    raise MappingError("the batch has no record at that index")
+    """The query as functions such as `json()` answer it for the record at that index of the batch."""
+    return _on_other_message(compiler, query, _argument(compiler, call, index, int))
 
 
 @method(form=True)
 def from_all(compiler: Compiler, call: Call, query: Node) -> Operand:
+    """An array of the query's results for each record of the batch, as by `from`."""
     code = compiler.code
     results, index = code.let("[]", list), code.name()
     with code.block(f"for {index} in range(len(batch))"):

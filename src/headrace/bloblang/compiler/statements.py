@@ -1,9 +1,9 @@
 """Code for statements, and for the named maps that `apply` calls."""
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import isfinite
+from types import NoneType
 
 from msgspec import structs
 
@@ -13,12 +13,12 @@ from headrace.bloblang.compiler import calls
 from headrace.bloblang.compiler.code import Branch, Code, Operand, merged, too_deep
 from headrace.bloblang.compiler.expressions import Compiler, Unit
 from headrace.bloblang.compiler.message_view import MessageView
+from headrace.bloblang.depth import DEEPEST_RECURSION, make_room
 from headrace.bloblang.errors import MappingError
 from headrace.bloblang.numbers import WHOLE_LIMIT, Extreme, Whole, boxed
 from headrace.bloblang.paths import Path
 from headrace.bloblang.values import DATA, MARKERS, Deleted, Nothing, Value
 
-DEEPEST_RECURSION = 5000
 _OBJECT = frozenset({dict})
 
 
@@ -176,7 +176,7 @@ class BodyCompiler(Compiler):
             self.release(path)
         else:
             removed = code.call(paths.removed, self.root, code.bind(path))
-            self._replace_root(removed, self.root.types - {Nothing} | _OBJECT)
+            self._replace_root(removed, self.root.types - {Nothing, NoneType} | _OBJECT)
         self._write_through()
 
     def _replace_root(self, expression: str, types: set[type] | frozenset[type]) -> None:
@@ -235,8 +235,7 @@ class BodyCompiler(Compiler):
 def compile_maps(maps: dict[str, s.Body], unit: Unit) -> None:
     """Each named map becomes a function of its own, in `unit.maps`."""
     if maps:
-        # Python's own calls take no C stack, and each level of a map may be a few of them.
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 5 * DEEPEST_RECURSION))
+        make_room()
     for name, body in maps.items():
         code = Code()
         compiler = BodyCompiler(code, unit, body.source, MessageView(code))

@@ -10,8 +10,11 @@ NAME = re.compile(r"[A-Za-z0-9_]+")
 QUOTED = r'"(?:[^"\\\n]|\\.)*+"'
 _QUOTED = re.compile(QUOTED)
 _SPACES = re.compile(r"[ \t]*")
-_GAP = re.compile(r"(?:[ \t\r\n]+|#[^\n]*)*+")
-_LINE_END = re.compile(r"[ \t\r]*(?:#[^\n]*)?(?:\n|\Z)")
+GAP = r"(?:[ \t\n]+|\r\n|#[^\n]*)*+"
+_GAP = re.compile(GAP)
+_LINE_END = re.compile(r"[ \t]*(?:#[^\n]*)?(?:\r?\n|\Z)")
+# The surrogates that do not stand for a byte.
+_HALF_CHARACTER = "[\ud800-\udc7f\udd00-\udfff]"
 
 # Habits from other languages, by the text at which the parser stops.
 _HABITS = (
@@ -34,6 +37,8 @@ class Cursor:
         self.source = source
         self.text = source.text
         self.at = at
+        if not self.text.isascii() and (half := re.search(_HALF_CHARACTER, self.text)):
+            raise self.error(half.start(), "this is half of a surrogate pair, not a character")
 
     def sees(self, text: str) -> bool:
         return self.text.startswith(text, self.at)
@@ -89,10 +94,12 @@ class Cursor:
         self.skip_spaces()
         rest = self.text[self.at : self.at + 200]
         hint = next((hint for habit, hint in _HABITS if re.match(habit, rest)), None)
-        if not rest.strip():
+        if not rest.strip(" \t\n"):
             found = "the end of the mapping"
-        elif rest[0] in "\r\n#":
+        elif rest.startswith(("\n", "\r\n", "#")):
             found = "the end of the line"
+        elif not rest[0].isprintable():
+            found, hint = f"the invisible character U+{ord(rest[0]):04X}", None
         else:
             found = f"`{word[0] if (word := NAME.match(rest)) else rest[0]}`"
         return self.error(self.at, f"expected {wanted}, found {found}", hint)

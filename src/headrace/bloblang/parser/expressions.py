@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable
+from itertools import count
+from math import isinf
 
 from headrace.bloblang import syntax as s
+from headrace.bloblang.depth import DEEPEST_NESTING, LONGEST_CHAIN, USUAL_CHAIN, make_room
 from headrace.bloblang.numbers import INT64_MAX
 from headrace.bloblang.parser.calls import bind, look_up
-from headrace.bloblang.parser.cursor import NAME, QUOTED, Cursor
+from headrace.bloblang.parser.cursor import GAP, NAME, QUOTED, Cursor
 from headrace.bloblang.registry import method
 from headrace.diagnostics import Source
-
-DEEPEST_NESTING = 50
 
 _LEVELS = (("&&", "||"), ("==", "!=", "<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%", "|"))
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
@@ -19,10 +20,10 @@ _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _KEYWORD = re.compile(r"null|true|false")
 _LAMBDA = re.compile(r"([A-Za-z0-9_]+)[ \t]+->[ \t]+")
 _ARGUMENT_NAME = re.compile(r"([a-z0-9_]+):[ \t]*")
-IF = re.compile(r"if\s+")
-ELSE = re.compile(r"(?:\s|#[^\n]*)*+else(?:(\s+if\s+)|\b)")
-_MATCH = re.compile(r"match(?=[\s{])")
-_OBJECT_SUBJECT = re.compile(rf"\{{\s*{QUOTED}[ \t]*:")
+IF = re.compile(r"if[ \t]+")
+ELSE = re.compile(rf"{GAP}else(?:( if[ \t]+)|\b)")
+_MATCH = re.compile(r"match[ \t]")
+_OBJECT_SUBJECT = re.compile(rf"\{{\s*(?:{QUOTED}[ \t]*:|\}}[ \t]*\{{)")
 _WILDCARD = re.compile(r"_[ \t]*(?==>)")
 _STATEMENT = re.compile(r"(let|meta)[ \t]+(?:(?:[A-Za-z0-9_]+|\"[^\"\n]*\")[ \t]+)?=[ \t]")
 
@@ -43,12 +44,20 @@ class ExpressionParser(Cursor):
         self.depth -= 1
         return result
 
+    def check_chain(self, links: int) -> None:
+        if links > USUAL_CHAIN:
+            make_room()
+        if links > LONGEST_CHAIN:
+            message = f"this chain has more than {LONGEST_CHAIN} links"
+            raise self.error(self.at, message, "name a part of it with `let`", "too-deep")
+
     def expression(self) -> s.Node:
         return self.nested(self._binary)
 
     def _binary(self, loosest: int = 0) -> s.Node:
-        left = self._unary()
+        left, links = self._unary(), count(1)
         while (found := _OPERATOR.match(self.text, self.at)) and _PRECEDENCE[found[1]] >= loosest:
+            self.check_chain(next(links))
             self.at = found.end()
             self.skip_gap()
             left = s.Binary(found.start(1), found[1], left, self._binary(_PRECEDENCE[found[1]] + 1))
@@ -69,8 +78,9 @@ class ExpressionParser(Cursor):
         return self._chain()
 
     def _chain(self) -> s.Node:
-        node = self._primary()
+        node, links = self._primary(), count(1)
         while self.take("."):
+            self.check_chain(next(links))
             self.skip_gap()
             start = self.at
             if self.sees("("):
@@ -121,11 +131,15 @@ class ExpressionParser(Cursor):
         if NAME.match(self.text, self.at):
             hint = 'write the digits out, or read text: `"1e3".number()`, `"0xff".int64()`'
             raise self.error(found.start(), "a number is digits with an optional fraction", hint)
+        start, text = found.start(), found[0]
         if found[1]:
-            return s.Literal(found.start(), float(found[0]))
-        if len(found[0].lstrip("-0")) > 19 or abs(int(found[0])) > INT64_MAX:
-            raise self.error(found.start(), "this integer does not fit 64 bits", "add `.0` to make it a float")
-        return s.Literal(found.start(), int(found[0]))
+            if isinf(number := float(text)):
+                raise self.error(start, "this number is too large for a float")
+            return s.Literal(start, number)
+        digits = text.lstrip("-0") or "0"
+        if len(digits) > len(str(INT64_MAX)) or int(digits) > INT64_MAX:
+            raise self.error(start, "this integer does not fit 64 bits", "add `.0` to make it a float")
+        return s.Literal(start, -int(digits) if text[0] == "-" else int(digits))
 
     def _name(self) -> s.Node:
         start = self.at
@@ -208,7 +222,6 @@ class ExpressionParser(Cursor):
         arms: list[tuple[s.Node | None, T]] = []
         conditional = True
         while True:
-            self.skip_gap()
             condition = self.expression() if conditional else None
             self.skip_gap()
             self.expect("{", "to open the branch")

@@ -13,6 +13,8 @@ _KEY = rf"(?:[A-Za-z0-9_]+|{QUOTED})"
 _KEYWORD = re.compile(r"(let|meta|map|import)[ \t]+")
 _FROM = re.compile(r'from[ \t]+(?=")')
 _ASSIGNMENT = re.compile(rf"[A-Za-z0-9_]+(?:\.{_KEY})*+[ \t]*=(?![=>])")
+_MAP_OPENER = re.compile(r"[ \t]+\{")
+_METADATA_EQUALS = re.compile(r"[ \t]*=[ \t]+")
 _EQUALS = re.compile(r"[ \t]+=[ \t]+")
 _INTERPOLATION = re.compile(r"\$\{\{(!.*?)\}\}|\$\{!", re.DOTALL)
 
@@ -111,10 +113,8 @@ class _StatementParser(ExpressionParser):
             self.variables.add(name)
             return assignment
         if keyword == "meta":
-            if self.sees("="):
-                self.at -= 1
-                return s.SetMetadata(start, None, self._assigned())
-            return s.SetMetadata(start, self.key("a metadata key"), self._assigned())
+            key = None if self.sees("=") else self.key("a metadata key")
+            return s.SetMetadata(start, key, self._assigned(_METADATA_EQUALS))
         if keyword is None:
             return self._set_root()
         if not top_level:
@@ -131,11 +131,12 @@ class _StatementParser(ExpressionParser):
             raise self.error(start, "expected a statement", hints.get(self.text[start], "begin with `root.`"))
         path = [self.key("a statement")]
         while self.take("."):
+            self.check_chain(len(path))
             path.append(self.key("a field after the dot"))
         return s.SetRoot(start, tuple(path[1:] if path[0] == "root" else path), self._assigned())
 
-    def _assigned(self) -> s.Node:
-        if self.match(_EQUALS):
+    def _assigned(self, equals: re.Pattern[str] = _EQUALS) -> s.Node:
+        if self.match(equals):
             return self.expression()
         if self.sees("-"):
             raise self.error(self.at, "a name cannot hold `-`", 'put it in quotes: `"content-type"`')
@@ -143,8 +144,8 @@ class _StatementParser(ExpressionParser):
 
     def _map(self) -> dict[str, s.Body]:
         name = self.key("the map's name")
-        self.skip_spaces()
-        self.expect("{", "to open the map")
+        if not self.match(_MAP_OPENER):
+            raise self.unexpected("a space and `{` to open the map")
         outer, self.variables = self.variables, set()
         statements = self._block()
         self.variables = outer

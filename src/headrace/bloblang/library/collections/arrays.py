@@ -92,8 +92,11 @@ def sum_(numbers: list[Value] | Numeric) -> Numeric:
         return numbers
     # Python's own sum compensates for rounding, and so ends in other digits.
     total = 0.0
-    for number in numbers:
-        total += number if type(number) is int or type(number) is float else as_float(number)
+    try:
+        for number in numbers:
+            total += number if type(number) is int or type(number) is float else as_float(number)
+    except OverflowError:
+        raise MappingError("the number is too large to compute with") from None
     return total
 
 

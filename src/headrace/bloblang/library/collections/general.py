@@ -63,7 +63,7 @@ def _truth_of(word: str) -> bool:
 @method
 def not_null(value: Value) -> Value:
     """The value, or an error if it is null."""
-    if element(value) is None:
+    if value is None:
         raise MappingError("the value is null")
     return value
 
