@@ -147,6 +147,11 @@ def find_table(sample: str, delimiter: str | None, *, lazy_quotes: bool, has_hea
     first = _after_title(filled) if has_header else filled[0]
     if first.problem:
         raise CsvError(f"line {first.line}: {first.problem}")
+    if len(first.fields) == 1 and not delimiter and dialect.delimiter != ",":
+        raise CsvError(
+            f"line {first.line} is one field, but the rows below split at {dialect.delimiter!r}; "
+            'remove it if it is a title, or state the delimiter as "," if the file has one column'
+        )
     if not has_header:
         return Table(dialect, None, len(first.fields), first.line - 1)
     names = Counter(first.fields)
@@ -159,7 +164,10 @@ def find_table(sample: str, delimiter: str | None, *, lazy_quotes: bool, has_hea
 
 
 def _delimiter_of(sample: str) -> str:
-    """The delimiter that cuts the most rows to one same width. The comma is the default, so it wins a tie."""
+    """The delimiter that cuts the most rows to one same width. The comma is the default, so it wins a tie.
+
+    `csv.Sniffer` gives up on a ragged row, and takes an apostrophe for a quote and so misreads plain files.
+    """
 
     def regularity(delimiter: str) -> tuple[bool, int, int]:
         found = [len(row.fields) for row in islice(rows(sample, Dialect(delimiter)), _SAMPLE_ROWS) if not row.is_blank]
@@ -171,15 +179,22 @@ def _delimiter_of(sample: str) -> str:
 
 
 def _after_title(filled: list[Row]) -> Row:
-    """The header: the first row, unless that is one cell of text above a wider table whose columns all have names."""
-
-    def cells(row: Row) -> int:
-        return sum(bool(field.strip()) for field in row.fields)
-
-    below = next((n for n, row in enumerate(filled[:_MOST_TITLE_ROWS]) if cells(row) != 1), 0)
-    header, title = filled[below], filled[:below]
+    """The header: the first row, unless that is plainly a title, one cell above a table whose columns have names."""
+    below = next((n for n, row in enumerate(filled[:_MOST_TITLE_ROWS]) if _cells(row) != 1), 0)
+    title, header, data = filled[:below], filled[below], filled[below + 1 :]
+    width = len(header.fields)
+    if not title or _cells(header) != width or sum(len(row.fields) == width for row in data) * 2 <= len(data):
+        return filled[0]
+    set_apart = header.line > title[-1].line + 1
+    padded = len(title[0].fields) > 2 and bool(title[0].fields[0])
+    names_above_numbers = not _has_number(header) and any(map(_has_number, data))
     unpadded = all(len(row.fields) == 1 for row in title)
-    same_width = sum(len(row.fields) == len(header.fields) for row in filled[below:])
-    is_table = cells(header) == len(header.fields) and same_width * 2 > len(filled) - below and same_width > 1
-    # Two columns of which only one has a name are more likely an index and a value than a padded title.
-    return header if is_table and (unpadded or (len(header.fields) > 2 and title[0].fields[0])) else filled[0]
+    return header if set_apart or padded or (unpadded and names_above_numbers) else filled[0]
+
+
+def _cells(row: Row) -> int:
+    return sum(bool(field.strip()) for field in row.fields)
+
+
+def _has_number(row: Row) -> bool:
+    return any(field.lstrip(" +-")[:1].isdigit() for field in row.fields)

@@ -2,7 +2,9 @@
 
 import glob
 import os
+import select
 from collections.abc import Iterable
+from io import RawIOBase
 
 
 def matching_files(patterns: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -18,6 +20,15 @@ def matching_files(patterns: Iterable[str]) -> tuple[list[str], list[str]]:
         if not files:
             unmatched.append(pattern)
     return list(found.values()), unmatched
+
+
+def write_all(file: RawIOBase, data: bytes) -> None:
+    """A signal cuts a write short, and a pipe that another program set not to block takes none of it."""
+    rest = memoryview(data)
+    while rest:
+        if (written := file.write(rest)) is None:
+            select.select([], [file], [])
+        rest = rest[written or 0 :]
 
 
 def is_pattern(path: str) -> bool:

@@ -7,7 +7,7 @@ import stat
 from functools import lru_cache, partial
 
 from headrace.bloblang.errors import MappingError
-from headrace.connectors.files import why_not_within, why_unwritable
+from headrace.connectors.files import why_not_within, why_unwritable, write_all
 from headrace.diagnostics import Diagnostic, RunFailed
 from headrace.document import BadField
 from headrace.stream.component import Interpolated
@@ -92,9 +92,7 @@ class _FileSink(Sink):
             if self._framing.replaces and _is_regular(file):
                 file.truncate(0)
                 records = records[-1:]
-            data = memoryview(b"".join(records))
-            while data:
-                data = data[file.write(data) :]
+            write_all(file, b"".join(records))
         except OSError as error:
             if self._named_by_records and error.errno in _BAD_NAME:
                 raise Unwritable(f"cannot write to the record's path: {error.strerror}") from None

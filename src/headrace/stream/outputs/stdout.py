@@ -1,7 +1,9 @@
 """The `stdout` output."""
 
 import sys
+from typing import Any
 
+from headrace.connectors.files import write_all
 from headrace.diagnostics import Diagnostic, RunFailed
 from headrace.stream.loop import Loop
 from headrace.stream.operations import Operation
@@ -20,8 +22,8 @@ class _StdoutSink(Sink):
     def write(self, target: str, records: list[bytes]) -> None:
         try:
             sys.stdout.flush()
-            sys.stdout.buffer.writelines(records)
-            sys.stdout.buffer.flush()
+            unbuffered: Any = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+            write_all(unbuffered, b"".join(records))
         except BrokenPipeError:
             raise
         except OSError as error:
