@@ -3,6 +3,11 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from headrace.bloblang.depth import make_room
+
+# Done once here, as Hypothesis objects to a test that changes the recursion limit.
+make_room()
+
 SOAK = bool(os.environ.get("HEADRACE_SOAK"))
 
 settings.register_profile(

@@ -9,7 +9,9 @@ import headrace
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-CONFIG = "input: {file: {paths: [in]}}\npipeline: {processors: [{mapping: root.n = this.n + 1}]}\noutput: {file: {path: out}}"
+CONFIG = """input: {file: {paths: [in]}}
+pipeline: {processors: [{mapping: root.n = this.n + 1}]}
+output: {file: {path: out}}"""
 JOB = f"""name: add
 type: pipeline
 restart_policy: never

@@ -92,7 +92,7 @@ def execute(plan: StreamPlan, file: str, workers: int | None, stopping: Callable
 
 def _report_for(plan: StreamPlan) -> Report:
     # A bar would tear up records that go to the same terminal, or lines that are being typed at it.
-    shares_terminal = ("stdout" in plan.sinks and os.isatty(1)) or (
+    shares_terminal = ("/dev/stdout" in plan.files_written and os.isatty(1)) or (
         plan.input.identity.name == "stdin" and os.isatty(0)
     )
     if not sys.stderr.isatty() or shares_terminal:

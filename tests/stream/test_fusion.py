@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pipelines import run
 
-from headrace.bloblang import MappingError, compile as compile_mapping
+from headrace.bloblang import MappingError
+from headrace.bloblang import compile as compile_mapping
 from headrace.stream.pruning import quick_parser
 
 pytestmark = pytest.mark.usefixtures("folder")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from headrace.bloblang import registry
 from headrace.bloblang import syntax as s
@@ -17,7 +17,8 @@ class Analysis(Struct):
     reads: set[Path] = set()
     # The paths under `root` that are assigned.
     writes: set[Path] = set()
-    reads_content: bool = False
+    # Metadata keys. The empty key is all of them.
+    metadata_reads: set[str] = set()
     uses_batch: bool = False
     stateful: bool = False
     sees_input_integers: bool = False
@@ -33,6 +34,14 @@ def analyse(statements: Iterable[s.Node], maps: Iterable[s.Body] = ()) -> Analys
             _visit(analysis, statement, (False,))
     analysis.writes = writes
     return analysis
+
+
+def combined(analyses: Iterable[Analysis]) -> Analysis:
+    total = Analysis()
+    for analysis in analyses:
+        for name, found in structs.asdict(analysis).items():
+            setattr(total, name, getattr(total, name) | found)
+    return total
 
 
 def _visit(analysis: Analysis, node: s.Node, contexts: _Contexts) -> None:
@@ -56,6 +65,8 @@ def _visit(analysis: Analysis, node: s.Node, contexts: _Contexts) -> None:
             for part in s.children(node.arms):
                 _visit(analysis, part, (*contexts, False))
             return
+        case s.MetadataKey():
+            analysis.metadata_reads.add(node.key)
         case s.SetRoot():
             analysis.writes.add(node.path)
     for child in s.children(node):
@@ -80,12 +91,14 @@ def _visit_call(analysis: Analysis, node: s.Call, contexts: _Contexts) -> None:
     stateful = traits.get("stateful", False)
     analysis.stateful |= stateful is True or any(p.name == stateful and a for p, a in given.items())
     analysis.sees_input_integers |= traits.get("sees_input_integers", False)
-    analysis.reads_content |= definition.needs(registry.Content)
     analysis.uses_batch |= (
         s.is_call(node, "from", "from_all") or definition.needs(registry.Batch) or definition.needs(registry.BatchIndex)
     )
 
     named = _literal_paths(node)
+    if definition.needs(registry.InputMetadata) or definition.needs(registry.Metadata):
+        key = node.arguments[0]
+        analysis.metadata_reads.add(str(key.value) if isinstance(key, s.Literal) else "")
     base = _document_path(node.receiver, contexts)
     if definition.needs(registry.Document):
         analysis.reads.update(named if named and named != [("",)] else [()])

@@ -7,6 +7,7 @@ every healthy record (`!errored()`). Anything less plain does not count, and the
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from headrace.bloblang import syntax as s
 
@@ -20,6 +21,8 @@ class FailureBranches:
         self._statements = statements
         assignments = [node for node in s.walk(statements) if isinstance(node, s.SetVariable)]
         times = Counter(node.name for node in assignments)
+        # Variables that name each other would otherwise be followed over and over.
+        self._judge = cache(self._judge_afresh)
         self._aliases = {node.name: node for node in assignments if times[node.name] == 1}
 
     def within(self) -> set[int]:
@@ -58,7 +61,7 @@ class FailureBranches:
             return self._judge(s.Binary(case.at, "==", subject, case), None, False)
         return self._judge(case, subject, False)
 
-    def _judge(self, node: s.Node, this: s.Node | None, negated: bool) -> tuple[bool, bool]:
+    def _judge_afresh(self, node: s.Node, this: s.Node | None, negated: bool) -> tuple[bool, bool]:
         """Whether the condition asks for a failure, and whether it takes every healthy record."""
         node = self._resolved(node)
         if isinstance(node, s.Call) and s.is_call(node, "not") and node.receiver:

@@ -23,7 +23,8 @@ type Parser = Callable[[bytes], Value]
 find_negative_zero = re.compile(rb"-(?=0(?![.\deE]))(?<![^:,\[\s]-)").search
 
 _decode = msgspec.json.Decoder(float_hook=Raw).decode
-_encode = msgspec.json.Encoder(order="deterministic", enc_hook=methodcaller("to_json")).encode
+_encoder = msgspec.json.Encoder(order="deterministic", enc_hook=methodcaller("to_json"))
+_encode = _encoder.encode
 _BAD_BYTE = "[\udc80-\udcff]"
 _ESCAPE = r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|.)"
 _LONGEST_INTEGER = 300
@@ -104,6 +105,15 @@ def dump(value: Value) -> bytes:
     if 0xE2 in data:
         return data.replace("\u2028".encode(), rb"\u2028").replace("\u2029".encode(), rb"\u2029")
     return data
+
+
+def dump_lines(values: list[Value]) -> bytes | None:
+    """Each value's JSON and a line break, or None if any of them needs the care that `dump` takes."""
+    try:
+        data = _encoder.encode_lines(values)
+    except UnicodeEncodeError:
+        return None
+    return None if 0xE2 in data and ("\u2028".encode() in data or "\u2029".encode() in data) else data
 
 
 def _with_valid_strings(value: Value) -> Value:

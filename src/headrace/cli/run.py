@@ -1,6 +1,5 @@
 """`headrace run`."""
 
-import gc
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from headrace import api
 from headrace.cli import DONE, FAILED
 from headrace.cli.output import show_diagnostics, show_json
 from headrace.document import read_source
+from headrace.stream.memory import tune_memory
 from headrace.stream.report import summary
 
 
@@ -25,9 +25,7 @@ def main(options: Namespace) -> int:
             print(f"`{options.file}` loads, and can start here. Nothing was run.", file=sys.stderr)
         return DONE
 
-    # Records hold no cycles, so looking for them often is wasted.
-    gc.freeze()
-    gc.set_threshold(100_000)
+    tune_memory()
     stop = _StopSignal(plan.shutdown_timeout)
     result = api.execute(plan, options.file, options.workers, stop.received)
     _show(result, options.json)

@@ -1,9 +1,11 @@
-"""Finding files to read, and checking paths to write."""
+"""Finding files to read, checking paths to write, and pipes."""
 
+import fcntl
 import glob
 import os
 import select
 from collections.abc import Iterable
+from contextlib import suppress
 from io import RawIOBase
 
 
@@ -29,6 +31,13 @@ def write_all(file: RawIOBase, data: bytes) -> None:
         if (written := file.write(rest)) is None:
             select.select([], [file], [])
         rest = rest[written or 0 :]
+
+
+def widen_pipe(descriptor: int) -> int:
+    """Make a pipe hold a whole block, where the system allows it. Gives how much it is sure to hold."""
+    with suppress(AttributeError, OSError):
+        return fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1024 * 1024) - 2 * os.sysconf("SC_PAGE_SIZE")
+    return select.PIPE_BUF
 
 
 def is_pattern(path: str) -> bool:

@@ -1,27 +1,24 @@
 """Carrying chunks from the input, through workers, to the sinks: in order, a bounded number at a time."""
 
 import select
-import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Protocol
 
 from headrace.bloblang.errors import Failure
-from headrace.diagnostics import Diagnostic, RunFailed
+from headrace.diagnostics import Diagnostic
 from headrace.store.rejects import Reject, RejectStore, StoreFull
 from headrace.stream.blocks import Chunk, Moved
 from headrace.stream.context import InputFailed, Stopping
 from headrace.stream.outcome import Counts, Outcome
 from headrace.stream.outputs import Unwritable
 from headrace.stream.plan import StreamPlan
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+from headrace.stream.workers import Workers
 
 # Below this much input, starting workers costs more than it saves.
-_WORTH_WORKERS = 768 * 1024
+_WORTH_WORKERS = 512 * 1024
 _WORTH_SENDING = 32 * 1024
 # How long a fast source may stall before the work in flight is written out.
 _GRACE = 0.002
@@ -46,22 +43,22 @@ class Engine:
         self.first_unnoticed: Failure | None = None
         self.sees_batches = plan.sees_batches
         # State must come out as one process would leave it, which is simplest with one process.
-        self._workers = 1 if plan.analysis.stateful else min(workers, plan.most_workers or workers)
-        self.block_size = max(128 * 1024, min(1024 * 1024, 8 * 1024 * 1024 // self._workers))
+        self._worker_count = 1 if plan.analysis.stateful else min(workers, plan.most_workers or workers)
+        self.block_size = max(128 * 1024, min(512 * 1024, 8 * 1024 * 1024 // self._worker_count))
         self._plan = plan
         self._rejects = rejects
         self._observer = observer
         self._stopping = stopping
-        self._executor: Executor | None = None
-        self._in_flight: deque[tuple[Chunk, Future[Outcome]]] = deque()
+        self._workers = Workers(plan, self._worker_count)
+        self._in_flight: deque[Chunk] = deque()
         self._bytes_seen = 0
-        self._cleanup = ExitStack()
 
     def run(self) -> None:
         """Returns when the input ends or a stop is asked for, with all that was read written or stored."""
-        with self._cleanup:
+        with ExitStack() as cleanup:
+            cleanup.callback(self._workers.close)
             for sink in self._plan.sinks.values():
-                self._cleanup.callback(sink.close)
+                cleanup.callback(sink.close)
             try:
                 for chunk in self._plan.input.chunks(self):
                     self._dispatch(chunk)
@@ -79,26 +76,20 @@ class Engine:
         size = chunk.block.size if chunk.block else 0
         self._bytes_seen += size
         worth_it = size >= _WORTH_SENDING or (size and self._in_flight)
-        if not (chunk.block and worth_it and self._workers > 1 and self._bytes_seen > _WORTH_WORKERS):
+        if not (chunk.block and worth_it and self._worker_count > 1 and self._bytes_seen > _WORTH_WORKERS):
             self._drain()
             self._settle(chunk, self._plan.process(chunk.block) if chunk.block else Outcome())
             return
-        from headrace.stream import workers
-
-        if self._executor is None:
-            self._executor = workers.start_workers(self._plan, self._workers)
-            self._cleanup.callback(self._executor.shutdown, cancel_futures=True)
-        self._drain(leaving=2 * self._workers)
-        with _workers_alive():
-            self._in_flight.append((chunk, self._executor.submit(workers.process, chunk.block)))
+        self._drain(leaving=2 * self._worker_count - 1)
+        self._workers.submit(chunk.block)
+        self._in_flight.append(chunk)
 
     def _drain(self, leaving: int = 0) -> None:
         while len(self._in_flight) > leaving:
-            chunk, future = self._in_flight.popleft()
+            chunk = self._in_flight.popleft()
             assert chunk.block
             try:
-                with _workers_alive():
-                    outcome = future.result()
+                outcome = self._workers.take()
             except Moved:
                 outcome = self._plan.process(chunk.block)
             self._settle(chunk, outcome)
@@ -169,16 +160,4 @@ def _readable_within(descriptor: int | None, seconds: float) -> bool:
     if descriptor is None:
         time.sleep(seconds)
         return False
-    # Windows cannot wait on a pipe, so there the read itself blocks.
-    return sys.platform == "win32" or bool(select.select([descriptor], [], [], seconds)[0])
-
-
-@contextmanager
-def _workers_alive() -> Iterator[None]:
-    from concurrent.futures import BrokenExecutor
-
-    try:
-        yield
-    except BrokenExecutor:
-        hint = "it may have run out of memory; `--workers 1` runs everything in one process"
-        raise RunFailed(Diagnostic("worker-lost", "a worker process ended without warning", None, hint)) from None
+    return bool(select.select([descriptor], [], [], seconds)[0])

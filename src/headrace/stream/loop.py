@@ -12,12 +12,12 @@ from headrace.bloblang import jsontext
 from headrace.bloblang.compiler import Code, MessageView
 from headrace.bloblang.compiler.code import Branch
 from headrace.bloblang.errors import Failure, locate
-from headrace.bloblang.message import Message
+from headrace.bloblang.message import UNPARSED, Message
 from headrace.bloblang.paths import Path
 from headrace.stream.component import Identity
 from headrace.stream.logger import Logger
-from headrace.stream.operations import Arm, Choice, Operation, Step, parts
-from headrace.stream.outcome import Origin, Outcome
+from headrace.stream.operations import Arm, Choice, Operation, Step
+from headrace.stream.outcome import Origin, Outcome, Target
 from headrace.stream.pruning import quick_parser
 
 _EVERYTHING: frozenset[Path] = frozenset({()})
@@ -41,6 +41,17 @@ class Piece(Struct, gc=False):
     items: list[Any]
     meta: dict[str, Any] = {}
     first_position: int = 0
+
+    def origin(self, token: Origin | int) -> Origin:
+        """A loop does not make an origin for each record that it delivers, only notes the position."""
+        if isinstance(token, Origin):
+            return token
+        item = self.items[token - self.first_position]
+        return (
+            Origin(None, item, self.meta, token)
+            if self.feed is Feed.DOCUMENTS
+            else Origin(item, UNPARSED, self.meta, token)
+        )
 
 
 class Settings(Struct, frozen=True):
@@ -87,6 +98,7 @@ class Loop:
         # The content is still the input's own, so the quick parser may be tried on it.
         self.content_is_plain = feed is Feed.PLAIN_BYTES and not settings.keeps_input_integers
         self._feed = feed
+        self._targets: dict[Target, int] = {}
         if settings.keeps_input_integers:
             self.message.parser = jsontext.parse_keeping_integers
 
@@ -95,10 +107,8 @@ class Loop:
         code = self.code
         with code.block("def loop(piece, outcome)"):
             code.line(f"{' = '.join(_COUNTS)} = 0")
-            code.line("parcels, batches = outcome.parcels, []")
-            for part in parts(operations):
-                if isinstance(part, Step):
-                    part.emit_setup(self)
+            code.line("unpacked, batches = outcome.unpacked, []")
+            code.line(f"parcels = [unpacked.setdefault(target, []) for target in {code.bind(self._targets)}]")
             with self._each_record(passes_on):
                 self._emit(operations, Ahead(_EVERYTHING, True) if passes_on else Ahead())
                 if passes_on:
@@ -228,6 +238,19 @@ class Loop:
     def rejection(self) -> tuple[str, str]:
         """Lines that send the record, which must be flagged, to the rejects."""
         return f"outcome.reject({self._origin}, failure)", "continue"
+
+    def parcel(self, target: Target | str) -> str:
+        """Code for the list in which a target's records are gathered. A `str` is code that works the target out."""
+        if isinstance(target, str):
+            return self.code.let(f"unpacked.setdefault({target}, [])").code
+        return f"parcels[{self._targets.setdefault(target, len(self._targets))}]"
+
+    def deliver(self, parcel: str, item: str) -> None:
+        """The record ends here, in a form that the target's sink can pack."""
+        self.withhold_if_failed()
+        self.code.line(f"{parcel}.append({item})")
+        self.code.line(f"{parcel}.append({'record.origin' if self._feed is Feed.BATCHES else 'position'})")
+        self.code.line("continue")
 
     def withhold_if_failed(self) -> None:
         """Goes before anything that delivers a record, merges it with others or sends it off the machine."""

@@ -24,9 +24,6 @@ class Step(ABC):
     # If it succeeds, later steps may still be reading the document that it was given.
     keeps_document = True
 
-    def emit_setup(self, loop: Loop) -> None:  # noqa: B027
-        """Code that runs once before the loop."""
-
     @abstractmethod
     def emit(self, loop: Loop) -> None: ...
 

@@ -1,5 +1,7 @@
 """What comes of running one block of records: bytes for the outputs, rejects, log lines and counts."""
 
+from typing import Any
+
 from msgspec import Struct, field, structs
 
 from headrace.bloblang.errors import Failure
@@ -42,6 +44,8 @@ class Origin(Struct, gc=False):
 
 class Outcome(Struct):
     counts: Counts = field(default_factory=Counts)
+    # What the loops have delivered since the last packing: each record's item, followed by its origin's token.
+    unpacked: dict[Target, list[Any]] = {}
     parcels: dict[Target, list[bytes]] = {}
     rejects: list[Reject] = []
     logs: list[str] = []

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Callable
 
+from headrace.bloblang.analysis import combined
+from headrace.bloblang.errors import Failure, describe
 from headrace.diagnostics import Diagnostic
-from headrace.stream._pending import combined
 from headrace.stream.blocks import Block
 from headrace.stream.chain import Chain
 from headrace.stream.component import Component
 from headrace.stream.inputs import Input
 from headrace.stream.logger import Logger
-from headrace.stream.loop import Feed, Settings
+from headrace.stream.loop import Feed, Piece, Settings
 from headrace.stream.operations import parts
 from headrace.stream.outcome import Outcome
 from headrace.stream.outputs import Delivery, Output
@@ -42,8 +43,9 @@ class StreamPlan:
         every_part = list(parts(operations))
         self.analysis = combined(part.analysis for part in every_part)
         self.sees_batches = self.analysis.uses_batch
-        self._deliveries = [part for part in every_part if isinstance(part, Delivery)]
-        self.sinks = {delivery.sink_name: delivery.make_sink() for delivery in self._deliveries}
+        deliveries = [part for part in every_part if isinstance(part, Delivery)]
+        self.files_written = {delivery.file for delivery in deliveries if delivery.file}
+        self.sinks = {delivery.sink_name: delivery.make_sink() for delivery in deliveries}
         self._chain = Chain(operations, Settings(logger, strict, self.analysis.sees_input_integers), passes_on=False)
         # Compiled now, so that what cannot be compiled is refused at load, and so that workers inherit it.
         self._chain.loop(0, Feed.PLAIN_BYTES)
@@ -54,7 +56,7 @@ class StreamPlan:
     def preflight(self) -> list[Diagnostic]:
         """What on this machine stands in the way."""
         problems = [problem for component in self._components for problem in component.preflight()]
-        written = {os.path.realpath(delivery.file) for delivery in self._deliveries if delivery.file}
+        written = set(map(os.path.realpath, self.files_written))
         return problems + [
             Diagnostic(
                 "output-is-input",
@@ -72,11 +74,26 @@ class StreamPlan:
         for piece in block.pieces(outcome):
             outcome.counts.read += sum(map(len, piece.items)) if piece.feed is Feed.BATCHES else len(piece.items)
             self._chain.run(piece, outcome)
+            self._pack(piece, outcome)
         block.finish(outcome)
         outcome.counts.rejected = len(outcome.rejects)
-        outcome.parcels = {
-            target: records if self.sinks[target[0]].itemised else [b"".join(records)]
-            for target, records in outcome.parcels.items()
-            if records
-        }
         return outcome
+
+    def _pack(self, piece: Piece, outcome: Outcome) -> None:
+        for target, delivered in outcome.unpacked.items():
+            pack, items = self.sinks[target[0]].pack, delivered[::2]
+            try:
+                packed = pack(items) if items else []
+                outcome.counts.written += len(items)
+            except Exception:
+                # Some record cannot be encoded, as NaN cannot. It alone is rejected.
+                packed = []
+                for item, token in zip(items, delivered[1::2], strict=True):
+                    try:
+                        packed += pack([item])
+                        outcome.counts.written += 1
+                    except Exception as error:
+                        outcome.reject(piece.origin(token), Failure(describe(error), path="output"))
+            if packed:
+                outcome.parcels.setdefault(target, []).extend(packed)
+        outcome.unpacked.clear()

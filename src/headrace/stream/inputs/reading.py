@@ -4,12 +4,11 @@ import io
 import os
 import stat
 from collections.abc import Buffer, Callable, Iterator
-from contextlib import suppress
 from functools import cached_property, partial
 
 from headrace.bloblang.timestamp import Timestamp
 from headrace.bloblang.values import Value
-from headrace.connectors.files import is_pattern, matching_files
+from headrace.connectors.files import is_pattern, matching_files, widen_pipe
 from headrace.diagnostics import Diagnostic
 from headrace.document import BadField
 from headrace.stream.blocks import Block, Chunk, Source, Span
@@ -68,10 +67,7 @@ class _Pipe(io.RawIOBase):
         self._file = file
         self._context = context
         # With the usual 64 KiB, a fast writer's records would come in blocks too small for workers.
-        with suppress(ImportError, AttributeError, OSError):
-            import fcntl
-
-            fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 1024 * 1024)
+        widen_pipe(file.fileno())
 
     def readable(self) -> bool:
         return True

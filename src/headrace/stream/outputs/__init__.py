@@ -4,24 +4,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar
 
+from headrace.bloblang.values import Value
 from headrace.stream.component import Component
 from headrace.stream.operations import Operation, Step
 from headrace.stream.processors import Processor, lowered
 
 
 class Unwritable(Exception):
-    """The sink will never take the records for this one target, though others may do well."""
+    """The sink will never take these records, though others may do well. It must have packed them one by one."""
 
 
 class Sink(ABC):
-    """Lives in the main process, and is given each chunk's parcels in order."""
-
-    # It wants a parcel's records one by one. Otherwise a worker joins them first.
-    itemised = False
+    @abstractmethod
+    def pack(self, items: list[Value]) -> list[bytes]:
+        """Make what `write` takes from what the loop delivered. This runs in a worker, and may not do I/O."""
 
     @abstractmethod
     def write(self, target: str, records: list[bytes]) -> None:
-        """Returns once the records have left this process."""
+        """Runs in the main process, in order, and returns once the records have left it."""
 
     def sync(self) -> None:  # noqa: B027
         """Make what was written outlast a power cut."""

@@ -7,6 +7,7 @@ import stat
 from functools import lru_cache, partial
 
 from headrace.bloblang.errors import MappingError
+from headrace.bloblang.values import Value
 from headrace.connectors.files import why_not_within, why_unwritable, write_all
 from headrace.diagnostics import Diagnostic, RunFailed
 from headrace.document import BadField
@@ -50,23 +51,19 @@ class _ToFile(Delivery):
         self._output = output
         self.analysis = output.path.analysis
         self.file = os.path.abspath(output.path.prefix) if output.path.is_constant else None
-        self.sink_name = f"file {output.path.is_constant} {output.codec.replaces} {output.codec == Framing()}"
+        self.sink_name = f"{'file' if self.file else 'files'} {output.codec}"
         self.make_sink = partial(_FileSink, output.codec, named_by_records=not self.file)
-        self._parcel = f"to_file_{id(self)}"
-
-    def emit_setup(self, loop: Loop) -> None:
-        if self.file:
-            loop.code.line(f"{self._parcel} = parcels.setdefault({loop.code.bind((self.sink_name, self.file))}, [])")
 
     def emit(self, loop: Loop) -> None:
         code, output = loop.code, self._output
-        if not self.file:
+        if self.file:
+            parcel = loop.parcel((self.sink_name, self.file))
+        else:
             with loop.attempt(output.identity, *loop.rejection):
                 path = output.path.emit(loop.message, routes=True)
                 code.site = None
-                target = code.call(lru_cache(4096)(self._target), path)
-                code.line(f"{self._parcel} = parcels.setdefault({target}, [])")
-        output.codec.emit(loop, output.identity, self._parcel)
+                parcel = loop.parcel(code.call(lru_cache(4096)(self._target), path))
+        output.codec.emit(loop, parcel)
 
     def _target(self, path: str) -> Target:
         if not os.path.basename(path) or "\0" in path:
@@ -81,10 +78,13 @@ class _FileSink(Sink):
     def __init__(self, framing: Framing, named_by_records: bool) -> None:
         self._framing = framing
         self._named_by_records = named_by_records
-        self.itemised = named_by_records or framing.replaces
         # Least recently used first.
         self._open: dict[str, io.FileIO] = {}
         self._closed_unsynced = False
+
+    def pack(self, items: list[Value]) -> list[bytes]:
+        one_by_one = self._named_by_records or self._framing.replaces
+        return self._framing.each(items) if one_by_one else self._framing.together(items)
 
     def write(self, target: str, records: list[bytes]) -> None:
         try:

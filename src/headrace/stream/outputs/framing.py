@@ -2,12 +2,12 @@
 
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
-from headrace.bloblang.jsontext import dump
+from headrace.bloblang.jsontext import dump, dump_lines
+from headrace.bloblang.values import Value
 from headrace.diagnostics import did_you_mean
 from headrace.document import Binder, Node
-from headrace.stream.component import Identity
 from headrace.stream.loop import Loop
 
 
@@ -30,18 +30,16 @@ class Framing(Struct, frozen=True):
         message = "`codec` must be `lines`, `append`, `all-bytes`, or `delim:` and a delimiter"
         raise binder.error(node, "bad-value", message, did_you_mean(codec, ["lines", "append", "all-bytes"]))
 
-    def emit(self, loop: Loop, component: Identity, parcel: str) -> None:
-        """Write code that adds the record to a parcel, and so ends its way through the loop."""
-        code, delimiter = loop.code, loop.code.bind(self.delimiter)
-        loop.withhold_if_failed()
-        with loop.attempt(component, *loop.rejection):
-            if self.delimiter == b"\n":
-                # JSON never ends in a line break, which saves looking.
-                with code.block("if raw is None"):
-                    code.line(f"{parcel}.append({code.call(dump, 'doc')} + {delimiter})")
-                    code.line("written += 1")
-                    code.line("continue")
-            raw = loop.message.content()
-            code.line(f"{parcel}.append({raw} if {raw}.endswith({delimiter}) else {raw} + {delimiter})")
-        code.line("written += 1")
-        code.line("continue")
+    def emit(self, loop: Loop, parcel: str) -> None:
+        """Write code that hands the record over: its document, or its bytes wrapped to pass through the encoder."""
+        as_bytes = loop.code.call(Raw, "raw.removesuffix(b'\\n')" if self.delimiter == b"\n" else "raw")
+        loop.deliver(parcel, f"doc if raw is None else {as_bytes}")
+
+    def each(self, items: list[Value]) -> list[bytes]:
+        records = (bytes(item) if type(item) is Raw else dump(item) for item in items)
+        end = self.delimiter
+        return [data if end != b"\n" and data.endswith(end) else data + end for data in records]
+
+    def together(self, items: list[Value]) -> list[bytes]:
+        """One call of the encoder for many records is a third faster than one for each."""
+        return [(dump_lines(items) if self.delimiter == b"\n" else None) or b"".join(self.each(items))]

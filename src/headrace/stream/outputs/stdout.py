@@ -1,8 +1,10 @@
 """The `stdout` output."""
 
 import sys
+from functools import partial
 from typing import Any
 
+from headrace.bloblang.values import Value
 from headrace.connectors.files import write_all
 from headrace.diagnostics import Diagnostic, RunFailed
 from headrace.stream.loop import Loop
@@ -15,10 +17,16 @@ class Stdout(Output, kw_only=True):
     codec: Framing = Framing()
 
     def delivery(self) -> Operation:
-        return _ToStdout(self)
+        return _ToStdout(self.codec)
 
 
 class _StdoutSink(Sink):
+    def __init__(self, framing: Framing) -> None:
+        self._framing = framing
+
+    def pack(self, items: list[Value]) -> list[bytes]:
+        return self._framing.together(items)
+
     def write(self, target: str, records: list[bytes]) -> None:
         try:
             sys.stdout.flush()
@@ -31,14 +39,12 @@ class _StdoutSink(Sink):
 
 
 class _ToStdout(Delivery):
-    sink_name = "stdout"
-    make_sink = _StdoutSink
+    file = "/dev/stdout"
 
-    def __init__(self, output: Stdout) -> None:
-        self._output = output
-
-    def emit_setup(self, loop: Loop) -> None:
-        loop.code.line(f"to_stdout = parcels.setdefault({loop.code.bind((self.sink_name, ''))}, [])")
+    def __init__(self, framing: Framing) -> None:
+        self._framing = framing
+        self.sink_name = f"stdout {framing}"
+        self.make_sink = partial(_StdoutSink, framing)
 
     def emit(self, loop: Loop) -> None:
-        self._output.codec.emit(loop, self._output.identity, "to_stdout")
+        self._framing.emit(loop, loop.parcel((self.sink_name, "")))

@@ -4,9 +4,9 @@ from typing import ClassVar, Literal
 
 from msgspec import field
 
+from headrace.bloblang.analysis import combined
 from headrace.bloblang.errors import describe
 from headrace.bloblang.values import Value, wrong_type
-from headrace.stream._pending import combined
 from headrace.stream.component import Bloblang, Interpolated
 from headrace.stream.loop import Loop
 from headrace.stream.operations import Operation, Step

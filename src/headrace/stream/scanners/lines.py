@@ -1,7 +1,9 @@
 """The `lines` scanner."""
 
+import io
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice, repeat
 
 from headrace.bloblang.jsontext import find_negative_zero
 from headrace.bloblang.message import UNPARSED
@@ -53,18 +55,24 @@ class Lines(TextBlock):
         data = self.data
         if not self._delimiter and b"\r" in data:
             data = data.replace(b"\r\n", b"\n").removesuffix(b"\r")
-        lines = data.split(self._delimiter or b"\n")
-        if not lines[-1]:
-            lines.pop()
-        outcome.lines = len(lines)
         feed = Feed.BYTES if self._delimiter or find_negative_zero(data) else Feed.PLAIN_BYTES
-        start = 0
-        for stop in [*self._left_out(lines), len(lines)]:
-            for first in range(start, stop, PIECE):
-                yield Piece(feed, lines[first : min(first + PIECE, stop)], self.meta, first + 1)
-            if stop < len(lines) and lines[stop]:
-                reject_too_long(Origin(lines[stop], UNPARSED, self.meta, stop + 1), self._limit, outcome)
-            start = stop + 1
+        lines = self._split(data)
+        while some := list(islice(lines, PIECE)):
+            first, start = outcome.lines + 1, 0
+            outcome.lines += len(some)
+            for stop in self._left_out(some):
+                yield Piece(feed, some[start:stop], self.meta, first + start)
+                if some[stop]:
+                    reject_too_long(Origin(some[stop], UNPARSED, self.meta, first + stop), self._limit, outcome)
+                start = stop + 1
+            yield Piece(feed, some[start:], self.meta, first + start)
+
+    def _split(self, data: bytes) -> Iterator[bytes]:
+        if not self._delimiter:
+            # Twice as fast as `split`, which does not use memchr.
+            return map(bytes.removesuffix, io.BytesIO(data), repeat(b"\n"))
+        lines = data.split(self._delimiter)
+        return iter(lines if lines[-1] else lines[:-1])
 
     def _left_out(self, lines: list[bytes]) -> list[int]:
         if self.size <= self._limit and not self._omit_empty:
