@@ -29,6 +29,17 @@ def test_numbers_keep_their_digits_and_computed_ones_lose_their_point():
     ]
 
 
+@pytest.mark.parametrize("line", [b'{"a":-0}', b'{"a": -0 }', b'{"z":"\xff","a":-0,"b":1}'])
+def test_negative_zero_is_found_in_a_large_block(line):
+    assert run([{"a": "2027-01-05"}] * 20_000 + [line], [{"mapping": "this.a.string()"}]).lines[-1] == b"-0"
+
+
+def test_a_record_that_cannot_be_encoded_is_rejected_alone():
+    ran = run([1, 0, 2], [{"mapping": 'root = [this.log(), "\\u2028"]'}])
+    assert [(reject.line, reject.reason) for reject in ran.rejects] == [(2, "JSON cannot hold NaN or infinity")]
+    assert ran.lines[0] == rb'[0,"\u2028"]'
+
+
 def test_a_float_is_still_a_float_in_the_next_processor():
     assert run([{"n": 2e6}], [{"mapping": "root.n = this.n / 1"}, {"mapping": "this.n.string()"}]).lines == [b"2e+06"]
 

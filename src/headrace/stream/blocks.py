@@ -15,7 +15,7 @@ from headrace.stream.operations import Batch
 from headrace.stream.outcome import Origin, Outcome
 
 # Few enough records that all their documents fit the processor's cache between two loops.
-PIECE = 256
+PIECE = 128
 
 
 class Moved(Exception):

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from headrace.bloblang.analysis import Analysis
 from headrace.diagnostics import Diagnostic, RunFailed
 
 
@@ -16,11 +17,8 @@ class InputFailed(RunFailed):
 class Context(Protocol):
     # How many bytes make a good block.
     block_size: int
-    # Whether it makes any difference to the pipeline how records are batched.
-    sees_batches: bool
-
-    def reads_metadata(self, key: str) -> bool:
-        """Whether the pipeline could see this key. Metadata that is costly to make is left out if not."""
+    # What the pipeline can see of a record. An input may skip work on the rest.
+    analysis: Analysis
 
     def wait(self, seconds: float | None = None, descriptor: int | None = None) -> None:
         """Sleep, or wait until there is something to read.

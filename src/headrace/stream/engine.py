@@ -41,7 +41,7 @@ class Engine:
         self.counts = Counts()
         self.unnoticed = 0
         self.first_unnoticed: Failure | None = None
-        self.sees_batches = plan.sees_batches
+        self.analysis = plan.analysis
         # State must come out as one process would leave it, which is simplest with one process.
         self._worker_count = 1 if plan.analysis.stateful else min(workers, plan.most_workers or workers)
         self.block_size = max(128 * 1024, min(512 * 1024, 8 * 1024 * 1024 // self._worker_count))
@@ -139,9 +139,6 @@ class Engine:
                 time.sleep(_POLL)
 
     # The input's context
-
-    def reads_metadata(self, key: str) -> bool:
-        return not self._plan.analysis.metadata_reads.isdisjoint({key, ""})
 
     def warn(self, diagnostic: Diagnostic) -> None:
         self._observer.warn(diagnostic)

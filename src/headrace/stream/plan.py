@@ -42,7 +42,6 @@ class StreamPlan:
         operations = [*lowered([*input_.processors, *processors]), *output.operations()]
         every_part = list(parts(operations))
         self.analysis = combined(part.analysis for part in every_part)
-        self.sees_batches = self.analysis.uses_batch
         deliveries = [part for part in every_part if isinstance(part, Delivery)]
         self.files_written = {delivery.file for delivery in deliveries if delivery.file}
         self.sinks = {delivery.sink_name: delivery.make_sink() for delivery in deliveries}

@@ -33,6 +33,6 @@ class CsvInput(FilesInput, kw_only=True):
 
     def scan(self, stream: ByteStream) -> Iterator[Block]:
         blocks = self._scanner.blocks(stream, header_as_metadata=True)
-        if self.batch_count == 1 or not stream.context.sees_batches:
+        if self.batch_count == 1 or not stream.context.analysis.uses_batch:
             return blocks
         return in_one_process(blocks, stream, self.batch_count, numbered=False)

@@ -42,7 +42,7 @@ class CsvScanner(Scanner, kw_only=True):
             raise BadField("encoding", "there is no such encoding", "try `windows-1252` or `utf-16`") from None
 
     def scan(self, stream: ByteStream) -> Iterator[Block]:
-        if not stream.context.reads_metadata("csv_row"):
+        if stream.context.analysis.metadata_reads.isdisjoint({"csv_row", ""}):
             return self.blocks(stream)
         return in_one_process(self.blocks(stream), stream, batch_count=1, numbered=True)
 

@@ -1,9 +1,11 @@
 """The `lines` scanner."""
 
 import io
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import islice, repeat
+
+from msgspec import Struct
 
 from headrace.bloblang.jsontext import find_negative_zero
 from headrace.bloblang.message import UNPARSED
@@ -29,12 +31,20 @@ class LinesScanner(Scanner, kw_only=True):
         stream, delimiter = stream.as_text(), self.custom_delimiter.encode()
         terminator = delimiter or b"\n"
         limit = self.max_buffer_size
+        layout = _Layout(delimiter, limit, self.omit_empty, bool(stream.context.analysis.reads))
         # A line a little past a low limit is still read whole, so that its reject can hold all of it.
         for frame in stream.frames(partial(_end_of_last, terminator), terminator, max(limit, LONGEST_RECORD) + 1):
             if frame.too_long:
                 yield TooLong(frame.data, stream.meta, limit)
             else:
-                yield Lines(frame, stream.meta, delimiter, limit, self.omit_empty)
+                yield Lines(frame, stream.meta, layout)
+
+
+class _Layout(Struct, frozen=True):
+    delimiter: bytes
+    limit: int
+    omit_empty: bool
+    may_be_parsed: bool
 
 
 def _end_of_last(terminator: bytes, data: bytes) -> int:
@@ -44,18 +54,32 @@ def _end_of_last(terminator: bytes, data: bytes) -> int:
     return len(data) - len(data.split(terminator)[-1])
 
 
+def _may_hold_negative_zero(data: bytes) -> bool:
+    # RE2 finds the few candidates five times as fast, which pays for importing it once blocks are large.
+    if len(data) > 256 * 1024 and not _candidate_finder()(data):
+        return False
+    return find_negative_zero(data) is not None
+
+
+@cache
+def _candidate_finder() -> Callable[[bytes], object]:
+    import re2  # type: ignore[import-untyped]
+
+    search: Callable[[bytes], object] = re2.compile(rb"-0(?:[\s,}\]]|$)").search
+    return search
+
+
 class Lines(TextBlock):
-    def __init__(self, frame: Frame, meta: dict[str, Value], delimiter: bytes, limit: int, omit_empty: bool) -> None:
+    def __init__(self, frame: Frame, meta: dict[str, Value], layout: _Layout) -> None:
         super().__init__(frame.data, frame.span, meta)
-        self._delimiter = delimiter
-        self._limit = limit
-        self._omit_empty = omit_empty
+        self._layout = layout
 
     def pieces(self, outcome: Outcome) -> Iterator[Piece]:
         data = self.data
-        if not self._delimiter and b"\r" in data:
+        if not self._layout.delimiter and b"\r" in data:
             data = data.replace(b"\r\n", b"\n").removesuffix(b"\r")
-        feed = Feed.BYTES if self._delimiter or find_negative_zero(data) else Feed.PLAIN_BYTES
+        suspect = self._layout.may_be_parsed and (self._layout.delimiter or _may_hold_negative_zero(data))
+        feed = Feed.BYTES if suspect else Feed.PLAIN_BYTES
         lines = self._split(data)
         while some := list(islice(lines, PIECE)):
             first, start = outcome.lines + 1, 0
@@ -63,21 +87,25 @@ class Lines(TextBlock):
             for stop in self._left_out(some):
                 yield Piece(feed, some[start:stop], self.meta, first + start)
                 if some[stop]:
-                    reject_too_long(Origin(some[stop], UNPARSED, self.meta, first + stop), self._limit, outcome)
+                    reject_too_long(Origin(some[stop], UNPARSED, self.meta, first + stop), self._layout.limit, outcome)
                 start = stop + 1
             yield Piece(feed, some[start:], self.meta, first + start)
 
     def _split(self, data: bytes) -> Iterator[bytes]:
-        if not self._delimiter:
+        if not self._layout.delimiter:
             # Twice as fast as `split`, which does not use memchr.
             return map(bytes.removesuffix, io.BytesIO(data), repeat(b"\n"))
-        lines = data.split(self._delimiter)
+        lines = data.split(self._layout.delimiter)
         return iter(lines if lines[-1] else lines[:-1])
 
     def _left_out(self, lines: list[bytes]) -> list[int]:
-        if self.size <= self._limit and not self._omit_empty:
+        if self.size <= self._layout.limit and not self._layout.omit_empty:
             return []
-        return [n for n, line in enumerate(lines) if len(line) > self._limit or (self._omit_empty and not line)]
+        return [
+            n
+            for n, line in enumerate(lines)
+            if len(line) > self._layout.limit or (self._layout.omit_empty and not line)
+        ]
 
     def finish(self, outcome: Outcome) -> None:
         # A blank line holds nothing that could be lost, so one that fails is only a gap in the file.
