@@ -5,10 +5,8 @@ import os
 import select
 import signal
 import subprocess
-import threading
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -19,8 +17,9 @@ from headrace.connectors.process_family import Family, marked
 _LINGER = 1.0
 # Seconds that what a dead runner left behind has to clean up.
 _LEFTOVER_GRACE = 2.0
-# One read empties a pipe of the largest size that Linux gives by default.
-_CHUNK = 1 << 20
+# Seconds between looks at a program that is silent. The first is about what the kernel takes to end a process.
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.00001, 0.05
+_CHUNK = 1 << 16
 
 
 class Stop(Protocol):
@@ -34,8 +33,6 @@ class Stop(Protocol):
 
     def check(self) -> None:
         """Raises if a stop was requested."""
-
-    def calling(self, callback: Callable[[], object]) -> AbstractContextManager[None]: ...
 
 
 class CannotStart(Exception):
@@ -57,20 +54,12 @@ def run(
     argv: Sequence[str], *, env: Mapping[str, str], cwd: str, stdin: bytes, marker: str, most_output: int, stop: Stop
 ) -> Finished:
     """Runs a program in a session of its own. Whatever this raises, none of the program's processes is left."""
-    with ExitStack() as stack:
-        alarm, ring = os.pipe()
-        stack.callback(os.close, alarm)
-        stack.callback(os.close, ring)
-        stack.enter_context(stop.calling(lambda: os.write(ring, b"!")))
-        # It is reaped only on the way out, so until then no other process can be given the number of its group.
-        process = stack.enter_context(_start(argv, marked(env, marker), cwd, bool(stdin)))
+    stop.check()
+    # It is reaped only on the way out, so until then no other process can be given the number of its group.
+    with _start(argv, marked(env, marker), cwd, bool(stdin)) as process:
         pipes = _Pipes(process, stdin, most_output)
         try:
-            ended = _end_of(process.pid)
-            stack.callback(os.close, ended)
-            pipes.pump(until=(ended, alarm))
-            pipes.drain(_LINGER, until=(alarm,))
-            stop.check()
+            _await_end(process, pipes, stop)
         except BaseException:
             number, grace = (stop.signal, stop.grace) if stop.requested else (signal.SIGKILL, 0)
             Family([marker], leader=process.pid).stop(number, grace, pause=pipes.discard)
@@ -126,20 +115,32 @@ def _obstacle(error: OSError | ValueError, argv: Sequence[str], env: Mapping[str
     return f"cannot run `{argv[0]}`: {error.strerror}"
 
 
-def _end_of(pid: int) -> int:
-    """A descriptor that becomes readable when a child ends. The end of its output does not tell, given daemons."""
-    with suppress(AttributeError, OSError):
-        return os.pidfd_open(pid)
-    # Only Linux has that call, and some sandboxes refuse it.
-    readable, writable = os.pipe()
+def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+    try:
+        return os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+    except ChildProcessError:
+        # Where SIGCHLD is ignored, the system reaps it.
+        return True
 
-    def wait() -> None:
-        with suppress(ChildProcessError):
-            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
-        os.close(writable)
 
-    threading.Thread(target=wait, daemon=True).start()
-    return readable
+def _await_end(process: subprocess.Popen[bytes], pipes: _Pipes, stop: Stop) -> None:
+    """The end of the output is what wakes this, and nearly always is the end of the program.
+
+    The clock is only for one that closes its output and goes on, or that leaves it to a daemon. A pidfd would tell of
+    those too, but macOS and many builds of Python have none.
+    """
+    pause = _FIRST_PAUSE
+    while not _has_ended(process):
+        if pipes.are_open:
+            pipes.serve(_LONGEST_PAUSE)
+        else:
+            time.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)
+        stop.check()
+    deadline = time.monotonic() + _LINGER
+    while pipes.are_open and time.monotonic() < deadline:
+        pipes.serve(_LONGEST_PAUSE)
+        stop.check()
 
 
 class _Pipes:
@@ -157,23 +158,29 @@ class _Pipes:
         if self._stdin:
             os.set_blocking(self._stdin.fileno(), False)
 
-    def pump(self, until: Collection[int]) -> None:
-        """Until one of these descriptors is readable."""
-        while self._turn(None, until):
-            pass
+    @property
+    def are_open(self) -> bool:
+        return bool(self._open or self._stdin)
 
-    def drain(self, seconds: float, until: Collection[int]) -> None:
-        """Until the output ends, but no longer than this."""
-        deadline = time.monotonic() + seconds
-        while self._open and (left := deadline - time.monotonic()) > 0 and self._turn(left, until):
-            pass
+    def serve(self, seconds: float) -> None:
+        """Reads and writes what is ready, and waits at most this long for something to be."""
+        poll = select.poll()
+        for pipe in self._open:
+            poll.register(pipe, select.POLLIN)
+        if self._stdin:
+            poll.register(self._stdin, select.POLLOUT)
+        for pipe, _ in poll.poll(seconds * 1000):
+            if pipe in self._open:
+                self._read(pipe)
+            else:
+                self._write(pipe)
 
     def discard(self, seconds: float) -> None:
         """Waits, while a process that is cleaning up may write as much as it likes."""
         self._keeping = False
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
-            self._turn(left, ())
+            self.serve(left)
 
     def hand_over(self) -> None:
         """Gives a reader to each pipe that a daemon still holds, as it would die at its next write without one."""
@@ -188,23 +195,6 @@ class _Pipes:
                 env={},
                 start_new_session=True,
             )
-
-    def _turn(self, seconds: float | None, until: Collection[int]) -> bool:
-        """Serves the streams that are ready. False if one of `until` is."""
-        poll = select.poll()
-        for descriptor in (*self._open, *until):
-            poll.register(descriptor, select.POLLIN)
-        if self._stdin:
-            poll.register(self._stdin, select.POLLOUT)
-        going_on = True
-        for descriptor, _ in poll.poll(None if seconds is None else seconds * 1000):
-            if descriptor in until:
-                going_on = False
-            elif descriptor in self._open:
-                self._read(descriptor)
-            else:
-                self._write(descriptor)
-        return going_on
 
     def _read(self, pipe: int) -> None:
         if not (data := os.read(pipe, _CHUNK)):
