@@ -7,6 +7,7 @@ from headrace.connectors import processes
 from headrace.workflow.actions import Action
 from headrace.workflow.context import StepContext
 from headrace.workflow.results import Output, StepFailed
+from headrace.workflow.shell_values import invocation
 from headrace.workflow.values import Value, to_text
 
 _MOST_OUTPUT = 1 << 30
@@ -36,7 +37,8 @@ def as_stdin(value: Value) -> bytes:
 
 def run_shell(command: str, context: StepContext, stdin: bytes = b"") -> Output:
     shell = context.env.get("LOBSTER_SHELL", "").strip() or "/bin/sh"
-    return _run([shell, "-c", command], context, stdin, {}, command)
+    with invocation(shell, command) as (argv, env):
+        return _run(argv, context, stdin, env, command)
 
 
 def run_program(
