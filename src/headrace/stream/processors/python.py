@@ -1,11 +1,8 @@
 """`python`: the user's own function as a processor."""
 
 import os
-import re
-import sys
 from collections.abc import Callable
 from functools import cached_property
-from importlib import import_module
 from typing import Any, Literal
 
 from headrace.bloblang.analysis import Analysis
@@ -13,6 +10,7 @@ from headrace.bloblang.compiler import Operand
 from headrace.bloblang.errors import MappingError, Thrown
 from headrace.bloblang.interop import from_python, to_python
 from headrace.bloblang.values import DELETED, Value, decode_text
+from headrace.connectors import user_code
 from headrace.diagnostics import Diagnostic
 from headrace.document import BadField
 from headrace.stream.loop import Loop
@@ -27,18 +25,15 @@ class Python(Processor, kw_only=True, dict=True):
     stateless: bool = False
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\w+(\.\w+)*:\w+", self.function):
-            raise BadField("function", "`function` must be `module:name`", "for `clean` in rules.py, `rules:clean`")
+        if not user_code.names_a_function(self.function):
+            raise BadField("function", "`function` must be `module:name`", user_code.NAMING_HINT)
 
     @cached_property
     def _function(self) -> tuple[Callable[..., Any], bool]:
         """The function, and whether it takes metadata. Importing runs the user's code, so loading a file does not."""
         from inspect import signature
 
-        module, _, name = self.function.partition(":")
-        folders = [os.path.abspath(self.identity.environment.folder), os.getcwd()]
-        sys.path[:0] = [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
-        function = getattr(import_module(module), name)
+        function = user_code.load_function(self.function, [self.identity.environment.folder, os.getcwd()])
         try:
             return function, "metadata" in signature(function).parameters
         except ValueError:
@@ -49,8 +44,7 @@ class Python(Processor, kw_only=True, dict=True):
             _ = self._function
         except (Exception, SystemExit) as error:
             message = f"cannot load `{self.function}`: {type(error).__name__}: {error}"
-            hint = "the module is looked for beside the pipeline file, in the working folder and on Python's path"
-            return [Diagnostic("python-function", message, self.identity.place("function"), hint)]
+            return [Diagnostic("python-function", message, self.identity.place("function"), user_code.SEARCH_HINT)]
         return []
 
     def call(self, content: Value, meta: dict[str, Value]) -> tuple[Value, dict[str, Value]]:
@@ -62,16 +56,9 @@ class Python(Processor, kw_only=True, dict=True):
         except MappingError as error:
             raise Thrown(str(error)) from None
         except (Exception, SystemExit) as error:
-            raise Thrown(self._blame(error)) from None
+            # Python's messages often quote the value that was at fault, so this one is left out.
+            raise Thrown(user_code.blame(self.function, function, error)) from None
         return DELETED if result is None else from_python(result), from_python(metadata) if takes_metadata else meta
-
-    def _blame(self, error: BaseException) -> str:
-        """Python's messages often quote the value that was at fault, so only the kind and the place are given."""
-        traceback = error.__traceback__ and error.__traceback__.tb_next
-        if traceback is None:
-            return f"`{self.function}` raised {type(error).__name__}"
-        file = os.path.basename(traceback.tb_frame.f_code.co_filename)
-        return f"`{self.function}` raised {type(error).__name__} at {file}:{traceback.tb_lineno}"
 
     def operations(self) -> list[Operation]:
         return [_Call(self)]
