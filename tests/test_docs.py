@@ -11,7 +11,7 @@ import pytest
 from pipelines import command, write
 
 from headrace.diagnostics import Source
-from headrace.formats import load_plan
+from headrace.formats import is_stream, load_stream, load_workflow, parse
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -25,7 +25,8 @@ def blocks(language, pages=PAGES):
 
 @pytest.mark.parametrize("text", blocks("yaml"))
 def test_each_pipeline_loads_without_a_warning(text):
-    assert load_plan(Source(text, "page.yaml"), {}, {}).warnings == []
+    root = parse(Source(text, "page.yaml"))
+    assert (load_stream(root, {}, {}) if is_stream(root) else load_workflow(root)).warnings == []
 
 
 @pytest.mark.parametrize("text", [block for block in blocks("python") if "assert" in block])

@@ -81,7 +81,6 @@ output:
         ("", "the file is empty"),
         ("- a", "the file is a list"),
         ("a: 1", "not a pipeline"),
-        ("steps: []", "this is a workflow"),
         ("input:", "needs the field `input`"),
         ("input: {file: {}}", "`file` needs the field `paths`"),
         ("input: {file: {paths: a}}", "`paths` must be a list"),

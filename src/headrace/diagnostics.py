@@ -72,8 +72,8 @@ def _excerpt(place: Place) -> tuple[str, str]:
     """The part of a line around its column, and a caret to go under it."""
     start = max(0, place.column - _WIDEST_EXCERPT // 2) if len(place.source_line) > _WIDEST_EXCERPT else 0
     excerpt = place.source_line[start : start + _WIDEST_EXCERPT]
-    printable = "".join(c if c.isprintable() else " " for c in excerpt)
-    return printable, " " * (place.column - 1 - start) + "^"
+    shown = "".join(c if c.isprintable() else " " for c in excerpt)
+    return shown, " " * (place.column - 1 - start) + "^"
 
 
 class HeadraceError(Exception):
@@ -95,9 +95,15 @@ class RunFailed(HeadraceError):
     """A run could not go on."""
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+def printable(text: str) -> str:
+    """Text from a record or a step, made harmless for a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     """Help that names the closest of `known`, if one is close enough to be a slip."""
     from difflib import get_close_matches
 
-    closest = get_close_matches(word.lower(), list(known), n=1, cutoff=0.7)
-    return f"did you mean `{closest[0]}`?" if closest else None
+    spellings = {name.lower(): name for name in known}
+    closest = get_close_matches(word.lower(), spellings, n=1, cutoff=cutoff)
+    return f"did you mean `{spellings[closest[0]]}`?" if closest else None

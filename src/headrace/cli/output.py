@@ -4,7 +4,11 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from headrace.diagnostics import Diagnostic
+from headrace.diagnostics import Diagnostic, Refused
+
+
+def usage_error(message: str, hint: str | None = None) -> Refused:
+    return Refused(Diagnostic("usage", message, help=hint))
 
 
 def show_diagnostics(diagnostics: Sequence[Diagnostic], as_json: bool) -> None:
@@ -18,8 +22,3 @@ def show_json(report: object, file: TextIO | None = None) -> None:
     import json
 
     print(json.dumps(report), file=file)
-
-
-def printable(text: str) -> str:
-    """Text from a record, made harmless for a terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

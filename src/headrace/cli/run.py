@@ -1,77 +1,89 @@
-"""`headrace run`."""
+"""`headrace run`: finding what to run, and running a workflow."""
 
 import os
-import signal
 import sys
 from argparse import Namespace
-from types import FrameType
+from typing import Any
 
-from msgspec import structs
+from headrace.cli import DONE
+from headrace.cli.output import show_diagnostics, usage_error
+from headrace.cli.variables import from_env_files
+from headrace.diagnostics import Source, printable
+from headrace.document import Map, read_source
+from headrace.formats import is_dataflow, is_stream, parse
 
-from headrace import api
-from headrace.cli import DONE, FAILED
-from headrace.cli.output import show_diagnostics, show_json
-from headrace.document import read_source
-from headrace.stream.memory import tune_memory
-from headrace.stream.report import summary
+_SUFFIXES = (".lobster", ".yaml", ".yml", ".json")
 
 
 def main(options: Namespace) -> int:
-    variables = _from_env_files(options.env_file) | dict(options.var)
-    plan = api.prepare(options.file, variables, dict(options.set))
-    if options.dry_run:
-        show_diagnostics(plan.warnings, options.json)
-        if not options.json:
-            print(f"`{options.file}` loads, and can start here. Nothing was run.", file=sys.stderr)
-        return DONE
+    env = os.environ | from_env_files(options.env_file)
+    inputs: dict[str, Any] = {}
+    path = options.file_option or options.file
+    if options.config_file:
+        from headrace.formats.dataflow import read_config
 
-    tune_memory()
-    stop = _StopSignal(plan.shutdown_timeout)
-    result = api.execute(plan, options.file, options.workers, stop.received)
-    _show(result, options.json)
-    return 128 + stop.number if stop.number else DONE if result.ok else FAILED
+        inputs, named = read_config(options.config_file)
+        path = path or named
+    if not path:
+        raise usage_error("name a file to run")
+    if not (options.file_option or options.config_file) and _is_pipeline(path):
+        from headrace.api.workflows import COMMAND_LINE
 
+        return _run_workflow(options, Source(" ".join([path, *options.extra]), COMMAND_LINE), None, {}, env)
+    root = parse(source := read_source(path))
+    if not is_dataflow(root) and (options.extra or options.config_file):
+        stray = options.extra[0] if options.extra else "-cf"
+        raise usage_error(f"`{stray}` is not an option for this file", "give a value with `--var NAME=VALUE`")
+    if is_stream(root):
+        from headrace.cli import run_stream
 
-def _from_env_files(paths: list[str]) -> dict[str, str]:
-    variables: dict[str, str] = {}
-    for path in paths:
-        from io import StringIO
-
-        from dotenv import dotenv_values
-
-        values = dotenv_values(stream=StringIO(read_source(path).text), interpolate=False)
-        variables |= {name: value for name, value in values.items() if value is not None}
-    return variables
-
-
-def _show(result: api.Result, as_json: bool) -> None:
-    if as_json:
-        report = {"id": result.id, "state": result.state, **structs.asdict(result.counts), "seconds": result.seconds}
-        show_json(report | {"diagnostics": [error.as_json() for error in result.errors]}, sys.stderr)
-        return
-    show_diagnostics(result.errors, as_json=False)
-    print(f"{result.state} in {result.seconds:.2f} s. {summary(result.counts)}", file=sys.stderr)
-    if result.counts.rejected:
-        print(f"See the rejects with: headrace runs rejects {result.id}", file=sys.stderr)
+        return run_stream.main(options, root, env | dict(options.var))
+    if options.set:
+        raise usage_error("`--set` changes only streams", "give a workflow's arguments with `--var NAME=VALUE`")
+    return _run_workflow(options, source, root, inputs | _keyword_arguments(options.extra), env)
 
 
-class _StopSignal:
-    """The first signal asks the run to finish what is in flight. A second, or the timeout, ends it at once."""
+def _is_pipeline(text: str) -> bool:
+    """As in Lobster, what is not a file is a pipeline. But a name that looks like a file's is reported as missing."""
+    is_one_word = len(text.split()) == 1 and "|" not in text
+    return not os.path.exists(text) and not (is_one_word and (text.lower().endswith(_SUFFIXES) or "/" in text))
 
-    def __init__(self, timeout: float) -> None:
-        self.number = 0
-        self._timeout = timeout
-        signal.signal(signal.SIGINT, self._handle)
-        signal.signal(signal.SIGTERM, self._handle)
 
-    def received(self) -> bool:
-        return bool(self.number)
+def _keyword_arguments(words: list[str]) -> dict[str, str | bool]:
+    """A dataflow's `--name value`, `--name=value` and `--name`."""
+    arguments: dict[str, str | bool] = {}
+    name = None
+    for word in words:
+        if word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            arguments[name] = value if equals else True
+            name = None if equals else name
+        elif name:
+            arguments[name], name = word, None
+        else:
+            raise usage_error(f"`{word}` belongs to no option")
+    return arguments
 
-    def _handle(self, number: int, frame: FrameType | None) -> None:
-        if self.number:
-            os.write(2, b"Stopped at once. Records that were read but not yet written are not delivered.\n")
-            os._exit(128 + self.number)
-        self.number = number
-        if hasattr(signal, "setitimer"):
-            signal.signal(signal.SIGALRM, self._handle)
-            signal.setitimer(signal.ITIMER_REAL, max(self._timeout, 0.001))
+
+def _run_workflow(
+    options: Namespace, source: Source, root: Map | None, inputs: dict[str, Any], env: dict[str, str]
+) -> int:
+    from headrace.api import workflows
+    from headrace.cli import envelope
+    from headrace.cli.workflows import attend, given_arguments, secrets_in
+
+    library = workflows.prepare(source, root, inputs | given_arguments(options), passes_items=options.mode == "tool")
+    if options.log_level:
+        env["HEADRACE_LOG_LEVEL"] = options.log_level
+    if not options.dry_run:
+        return attend(options, env, lambda settings: workflows.start(library, settings))
+
+    from headrace.workflow.graph import listing
+
+    arguments, secrets = secrets_in(library, env)
+    show_diagnostics(library.main.warnings, as_json=False)
+    lines = (printable(secrets.mask(line)) for line in listing(library.main.root, arguments))
+    print("[DRY RUN] Nothing was run. The steps are:", *lines, sep="\n  ", file=sys.stderr)
+    if options.mode == "tool":
+        envelope.show({"status": "ok", "output": [], "requiresApproval": None, "requiresInput": None})
+    return DONE

@@ -7,6 +7,7 @@ import select
 from collections.abc import Iterable
 from contextlib import suppress
 from io import RawIOBase
+from typing import Any, TextIO
 
 
 def matching_files(patterns: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -31,6 +32,13 @@ def write_all(file: RawIOBase, data: bytes) -> None:
         if (written := file.write(rest)) is None:
             select.select([], [file], [])
         rest = rest[written or 0 :]
+
+
+def write_stream(stream: TextIO, data: bytes) -> None:
+    """Write to stdout or stderr now, whole, however it is buffered."""
+    stream.flush()
+    unbuffered: Any = getattr(stream.buffer, "raw", stream.buffer)
+    write_all(unbuffered, data)
 
 
 def widen_pipe(descriptor: int) -> int:

@@ -18,6 +18,7 @@ from headrace.document.variables import FilledScalar
 
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
 _INTEGER = re.compile(r"[-+]?[0-9][0-9_]{0,30}(?<!_)")
+_DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 
 
 class Reported(Exception):
@@ -34,7 +35,11 @@ class BadField(Exception):
 
 
 class Binder:
-    def __init__(self, variables: Mapping[str, str]) -> None:
+    # Keys that any map may hold, and that mean nothing.
+    ignored: tuple[str, ...] = ()
+
+    def __init__(self, variables: Mapping[str, str] | None) -> None:
+        """Without `variables`, `${NAME}` is left as it is written."""
         self.variables = variables
         self.path: list[str] = []
         # A dict, as an anchor's mistakes are found again at each alias.
@@ -137,7 +142,7 @@ class Binder:
             raise Reported
         return filled
 
-    def _scalar(self, node: Node, kind: type) -> str | int | bool:
+    def _scalar(self, node: Node, kind: type) -> str | float:
         text = self.source(node).text
         if kind is str:
             return text
@@ -145,7 +150,9 @@ class Binder:
             return _BOOLEANS[text.lower()]
         if kind is int and _INTEGER.fullmatch(text):
             return int(text.replace("_", ""))
-        wanted = "`true` or `false`" if kind is bool else "a whole number"
+        if kind is float and _DECIMAL.fullmatch(text):
+            return float(text)
+        wanted = {bool: "`true` or `false`", int: "a whole number", float: "a number"}[kind]
         raise self.error(node, "wrong-type", f"{self._subject} must be {wanted}")
 
     def _choice(self, node: Node, options: tuple[str, ...]) -> str:
@@ -160,6 +167,7 @@ class Binder:
         """`given` supplies fields that the file does not. A schema's `unsupported` names fields that we lack."""
         fields = {field.name.removesuffix("_"): field for field in structs.fields(schema) if field.name not in given}
         written, errors = self.map(node), self._errors
+        written = written.without(*(name for name in self.ignored if name not in fields))
         suggested = set()
         for name in [name for name in written.entries if name not in fields]:
             if name in getattr(schema, "unsupported", ()):

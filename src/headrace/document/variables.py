@@ -16,13 +16,16 @@ _REFERENCE = re.compile(
 class FilledScalar(Source):
     """A scalar's text with its variables filled in. Places still lead to the file, which never shows their values."""
 
-    def __init__(self, scalar: Scalar, variables: Mapping[str, str], report: Callable[[Diagnostic], None]) -> None:
+    def __init__(
+        self, scalar: Scalar, variables: Mapping[str, str] | None, report: Callable[[Diagnostic], None]
+    ) -> None:
         self._scalar = scalar
-        self._variables = variables
+        self._variables = variables or {}
         self._report = report
         # Each reference's span as written, and the length of what took its place.
         self._fillings: list[tuple[int, int, int]] = []
-        super().__init__(_REFERENCE.sub(self._fill, scalar.text), scalar.source.file)
+        text = scalar.text if variables is None else _REFERENCE.sub(self._fill, scalar.text)
+        super().__init__(text, scalar.source.file)
 
     def place(self, offset: int) -> Place:
         for start, end, length in self._fillings:

@@ -95,10 +95,6 @@ _JOB_KEYS = [each.name for each in structs.fields(_Job)]
 _STANDARD_STREAMS = "{input: {stdin: {}}, output: {stdout: {}}}"
 
 
-def recognises(root: Map) -> bool:
-    return any(key in root.entries for key in ("config", "spec", "input", "output", "pipeline"))
-
-
 def load(root: Map, variables: Mapping[str, str], overrides: Mapping[str, str]) -> StreamPlan:
     binder = StreamBinder(variables, os.path.dirname(root.source.file) or ".")
 

@@ -16,6 +16,7 @@ _MIGRATIONS = (
             id TEXT NOT NULL UNIQUE,
             file TEXT NOT NULL,
             name TEXT NOT NULL,
+            kind TEXT NOT NULL,
             state TEXT NOT NULL,
             process INTEGER NOT NULL,
             started REAL NOT NULL,
@@ -37,6 +38,36 @@ _MIGRATIONS = (
             content BLOB NOT NULL
         ) STRICT""",
         "CREATE INDEX rejects_by_run ON rejects (run)",
+        """CREATE TABLE steps (
+            number INTEGER PRIMARY KEY,
+            run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+            key TEXT NOT NULL,
+            state TEXT NOT NULL,
+            provisional INTEGER NOT NULL,
+            started REAL NOT NULL,
+            seconds REAL,
+            error TEXT,
+            output BLOB,
+            UNIQUE (run, key)
+        ) STRICT""",
+        """CREATE TABLE gates (
+            run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+            key TEXT NOT NULL,
+            id TEXT NOT NULL UNIQUE,
+            token TEXT NOT NULL UNIQUE,
+            state TEXT NOT NULL,
+            asked REAL NOT NULL,
+            question BLOB NOT NULL,
+            answer BLOB,
+            UNIQUE (run, key)
+        ) STRICT""",
+        """CREATE TABLE notes (
+            run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+            kind TEXT NOT NULL,
+            key TEXT NOT NULL,
+            value BLOB NOT NULL
+        ) STRICT""",
+        "CREATE INDEX notes_by_run ON notes (run, kind, key)",
     ),
 )
 FORMAT_VERSION = len(_MIGRATIONS)
@@ -58,7 +89,7 @@ def connect() -> sqlite3.Connection:
         # Made here so that it is never readable by others. SQLite gives its side files the same mode.
         if not os.path.exists(path):
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        database = sqlite3.connect(path, timeout=_PATIENCE, autocommit=True)
+        database = sqlite3.connect(path, timeout=_PATIENCE, autocommit=True, check_same_thread=False)
         try:
             _prepare(database, path)
         except BaseException:

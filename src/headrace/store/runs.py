@@ -9,12 +9,13 @@ import msgspec
 from msgspec import Struct
 
 from headrace.diagnostics import Diagnostic, Refused
-from headrace.store.database import transaction
+from headrace.store.database import home, transaction
 
-type State = Literal["running", "completed", "failed", "interrupted"]
+type State = Literal["running", "completed", "failed", "interrupted", "paused", "cancelled"]
+type Kind = Literal["stream", "workflow"]
 
 KEPT_DAYS = 30
-_COLUMNS = "number, id, file, name, state, process, started, ended, counts, error, reject_bytes"
+_COLUMNS = "number, id, file, name, kind, state, process, started, ended, counts, error, reject_bytes"
 
 
 class Run(Struct):
@@ -22,12 +23,18 @@ class Run(Struct):
     id: str
     file: str
     name: str
+    kind: Kind
     state: State
     started: float
     ended: float | None
     counts: dict[str, int] | None
     error: str | None
     reject_bytes: int
+
+    @property
+    def folder(self) -> str:
+        """For outputs that are too large for the database."""
+        return os.path.join(home(), "runs", self.id)
 
 
 def storable(text: str) -> str:
@@ -39,19 +46,34 @@ class Runs:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def begin(self, file: str, name: str) -> Run:
+    def begin(self, file: str, name: str, kind: Kind) -> Run:
         run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
         self._database.execute(
-            "INSERT INTO runs (id, file, name, state, process, started) VALUES (?, ?, ?, 'running', ?, ?)",
-            (run_id, storable(os.path.abspath(file)), storable(name), os.getpid(), time.time()),
+            "INSERT INTO runs (id, file, name, kind, state, process, started) VALUES (?, ?, ?, ?, 'running', ?, ?)",
+            (run_id, storable(file), storable(name), kind, os.getpid(), time.time()),
         )
         return self.find(run_id)
 
-    def end(self, run: Run, state: State, counts: Struct, error: str | None) -> None:
+    def end(self, run: Run, state: State, counts: Struct | None, error: str | None) -> None:
         self._database.execute(
             "UPDATE runs SET state = ?, ended = ?, counts = ?, error = ? WHERE number = ?",
-            (state, time.time(), msgspec.json.encode(counts).decode(), error and storable(error), run.number),
+            (
+                state,
+                time.time(),
+                counts and msgspec.json.encode(counts).decode(),
+                error and storable(error),
+                run.number,
+            ),
         )
+
+    def reopen(self, run: Run) -> None:
+        self._database.execute(
+            "UPDATE runs SET state = 'running', process = ?, ended = NULL, error = NULL WHERE number = ?",
+            (os.getpid(), run.number),
+        )
+
+    def numbered(self, number: int) -> Run:
+        return self._select("WHERE number = ?", number)[0]
 
     def recent(self, limit: int = -1) -> list[Run]:
         return self._select("ORDER BY number DESC LIMIT ?", limit)
@@ -70,8 +92,13 @@ class Runs:
         raise Refused(Diagnostic("unknown-run", message, help="`headrace runs` lists them"))
 
     def stale(self) -> list[Run]:
-        """Old runs that hold no rejects. Rejects may be the only copy of a record, so they never expire."""
-        return self._select("WHERE reject_bytes = 0 AND ended < ?", time.time() - KEPT_DAYS * 86400)
+        """Old runs, but for those that wait at a gate or hold rejects, which may be the only copy of a record."""
+        old = "WHERE reject_bytes = 0 AND state != 'paused' AND coalesce(ended, started) < ?"
+        return [run for run in self._select(old, time.time() - KEPT_DAYS * 86400) if run.state != "running"]
+
+    def prune(self) -> None:
+        if stale := self.stale():
+            self.delete(stale)
 
     def delete(self, runs: list[Run]) -> None:
         """A run that is still going loses only its rejects."""
@@ -80,15 +107,20 @@ class Runs:
                 self._database.execute("DELETE FROM rejects WHERE run = ?", (run.number,))
                 change = "UPDATE runs SET reject_bytes = 0" if run.state == "running" else "DELETE FROM runs"
                 self._database.execute(f"{change} WHERE number = ?", (run.number,))
+        for run in runs:
+            if run.state != "running" and os.path.isdir(run.folder):
+                from shutil import rmtree
+
+                rmtree(run.folder, ignore_errors=True)
 
     def _select(self, clause: str, *values: object) -> list[Run]:
         runs = []
         for row in self._database.execute(f"SELECT {_COLUMNS} FROM runs {clause}", values):
-            number, run_id, file, name, state, process, started, ended, counts, error, reject_bytes = row
+            number, run_id, file, name, kind, state, process, started, ended, counts, error, reject_bytes = row
             if state == "running" and not _is_alive(process):
                 state = "interrupted"
             counts = counts and msgspec.json.decode(counts)
-            runs.append(Run(number, run_id, file, name, state, started, ended, counts, error, reject_bytes))
+            runs.append(Run(number, run_id, file, name, kind, state, started, ended, counts, error, reject_bytes))
         return runs
 
 

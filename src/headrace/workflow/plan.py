@@ -27,6 +27,10 @@ class Services(Struct):
     # A warning for stderr. It is silent while a resumed run is catching up.
     log: Callable[[str], None]
     conceal: Callable[[str], None]
+    # Conceals those whose names look secret.
+    conceal_named: Callable[[Mapping[str, Value]], None]
+    # Where the run was started.
+    cwd: str
     # For a front end's own accounts, such as costs.
     shared: dict[str, Any] = {}
 
@@ -89,6 +93,8 @@ class Gate(Struct):
     # It is given the output of the step's body, or an empty one if it is asked first.
     question: Callable[[Scope, Output], Question]
     first: bool = False
+    # It is asked last, and the step has an action, which the gate therefore does not guard.
+    after_action: bool = False
 
 
 class Retry(Struct, frozen=True):
@@ -135,6 +141,7 @@ class Workflow(Struct, kw_only=True):
     name: str = ""
     # Checks the arguments that were given, and adds the defaults. Raises `Refused`.
     arguments: Callable[[Mapping[str, Value]], Mapping[str, Value]] = dict
+    secret_arguments: Sequence[str] = ()
     # What `headrace run` prints when the run has succeeded.
     printed: Callable[[Output], str] = lambda output: ""
     warnings: list[Diagnostic] = []

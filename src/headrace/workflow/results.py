@@ -78,6 +78,8 @@ class Question(Struct, kw_only=True):
     subject: Value = None
     # How long it may wait for its answer, in seconds.
     timeout: float | None = None
+    # The step's own action has already run, which whoever answers should know.
+    after_action: bool = False
 
 
 class Answer(Struct, kw_only=True):

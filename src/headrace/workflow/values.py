@@ -46,7 +46,7 @@ class Number(float):
         return self.spelling
 
 
-class Row(dict[str, Value]):
+class Row(dict[Any, Value]):
     """A row of a query's result. It answers to a column's name and to its position."""
 
     __slots__ = ()
@@ -65,10 +65,10 @@ class Rows(list[Row]):
         self.columns = list(columns)
         self.rowcount = rowcount
 
-    def all(self) -> Self:
+    def fetchall(self) -> Self:
         return self
 
-    fetchall = mappings = all
+    all = mappings = fetchall
 
     def first(self) -> Row | None:
         return self[0] if self else None

@@ -2,10 +2,9 @@
 
 import sys
 from functools import partial
-from typing import Any
 
 from headrace.bloblang.values import Value
-from headrace.connectors.files import write_all
+from headrace.connectors.files import write_stream
 from headrace.diagnostics import Diagnostic, RunFailed
 from headrace.stream.loop import Loop
 from headrace.stream.operations import Operation
@@ -29,9 +28,7 @@ class _StdoutSink(Sink):
 
     def write(self, target: str, records: list[bytes]) -> None:
         try:
-            sys.stdout.flush()
-            unbuffered: Any = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
-            write_all(unbuffered, b"".join(records))
+            write_stream(sys.stdout, b"".join(records))
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -1,64 +1,30 @@
-"""Running a file from Python. The command line is a thin layer over this."""
+"""Running a stream."""
 
 import os
 import sqlite3
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing, suppress
 
-from msgspec import Struct
-
+from headrace.api.result import Result
 from headrace.diagnostics import Diagnostic, HeadraceError, Refused
-from headrace.document import read_source
-from headrace.formats import load_plan
 from headrace.store.database import connect
 from headrace.store.rejects import RejectStore, reject_limit
 from headrace.store.runs import Runs, State
 from headrace.stream.context import Stopping
 from headrace.stream.engine import Engine
-from headrace.stream.outcome import Counts
 from headrace.stream.plan import StreamPlan
 from headrace.stream.report import Report
 
 
-class Result(Struct, frozen=True):
-    # What `headrace runs` knows the run by.
-    id: str
-    state: State
-    counts: Counts
-    seconds: float
-    # Why the run could not go on. A run that only left rejects has failed too, with nothing here.
-    errors: tuple[Diagnostic, ...] = ()
-
-    @property
-    def ok(self) -> bool:
-        return self.state == "completed"
-
-
-def run(
-    file: str | os.PathLike[str],
-    variables: Mapping[str, object] | None = None,
-    *,
-    overrides: Mapping[str, str] | None = None,
-    workers: int | None = None,
-) -> Result:
-    """Run a pipeline file to its end. Raises `Refused` if it cannot start; any later failure is in the result."""
-    return execute(prepare(file, variables, overrides), os.fspath(file), workers)
-
-
-def prepare(
-    file: str | os.PathLike[str], variables: Mapping[str, object] | None, overrides: Mapping[str, str] | None
-) -> StreamPlan:
-    """Load a file and see that this machine can run it. Nothing is read from its input or written."""
-    known = {**os.environ, **{name: str(value) for name, value in (variables or {}).items()}}
-    plan = load_plan(read_source(os.fspath(file)), known, overrides or {})
+def preflight(plan: StreamPlan) -> None:
+    """See that this machine can run the stream. Nothing is read from its input or written."""
     found = [*plan.warnings, *plan.preflight()]
     if any(diagnostic.severity == "error" for diagnostic in found):
         raise Refused(*found)
     reject_limit()
     plan.warnings = found
-    return plan
 
 
 def execute(plan: StreamPlan, file: str, workers: int | None, stopping: Callable[[], bool] = lambda: False) -> Result:
@@ -68,7 +34,8 @@ def execute(plan: StreamPlan, file: str, workers: int | None, stopping: Callable
         for warning in plan.warnings:
             report.warn(warning)
         runs = Runs(database)
-        record = runs.begin(file, plan.name)
+        runs.prune()
+        record = runs.begin(os.path.abspath(file), plan.name, "stream")
         engine = Engine(plan, RejectStore(database, record), report, workers or os.process_cpu_count() or 1, stopping)
         state: State = "interrupted"
         errors: tuple[Diagnostic, ...] = ()
@@ -87,7 +54,7 @@ def execute(plan: StreamPlan, file: str, workers: int | None, stopping: Callable
             message = f"{engine.unnoticed:,} of the filtered records had failed before, the first with: {failure.text}"
             hint = "if a filter dropped them only because of that, test `errored()` before it"
             report.warn(Diagnostic("filtered-after-failing", message, failure.place, hint, "warning"))
-    return Result(record.id, state, engine.counts, time.monotonic() - started, errors)
+    return Result(id=record.id, state=state, seconds=time.monotonic() - started, errors=errors, counts=engine.counts)
 
 
 def _report_for(plan: StreamPlan) -> Report:

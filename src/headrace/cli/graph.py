@@ -1,0 +1,29 @@
+"""`headrace graph`."""
+
+import os
+from argparse import Namespace
+from contextlib import suppress
+
+from headrace.cli import DONE
+from headrace.cli.output import usage_error
+from headrace.cli.workflows import given_arguments
+from headrace.diagnostics import Refused
+from headrace.document import read_source
+from headrace.formats import load_workflow, parse
+from headrace.workflow.graph import draw
+from headrace.workflow.secrets import Secrets
+
+
+def main(options: Namespace) -> int:
+    if not (path := options.file_option or options.file):
+        raise usage_error("name a file")
+    arguments = given_arguments(options)
+    workflow = load_workflow(parse(read_source(path)))
+    # A drawing does not need every argument.
+    with suppress(Refused):
+        arguments = dict(workflow.arguments(arguments))
+    secrets = Secrets()
+    secrets.add_named(os.environ)
+    secrets.add_named(arguments, also=workflow.secret_arguments)
+    print(draw(workflow, options.format, arguments, secrets.mask))
+    return DONE
