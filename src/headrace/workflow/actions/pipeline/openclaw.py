@@ -1,6 +1,5 @@
 """Calling OpenClaw's tools and agents."""
 
-from ipaddress import ip_address
 from typing import Annotated
 
 from msgspec import field
@@ -64,14 +63,11 @@ class ClawdInvoke(Invoke):
 
 
 def is_this_machine(url: str) -> bool:
+    from headrace.connectors.network import is_loopback
+
     address = remote.split_url(url)
     # Parsers disagree about where the host begins in a URL that has a user.
-    if address.username is not None:
-        return False
-    try:
-        return address.hostname == "localhost" or ip_address(address.hostname or "").is_loopback
-    except ValueError:
-        return False
+    return address.username is None and is_loopback(address.hostname or "")
 
 
 class Agent(Command):

@@ -10,6 +10,8 @@ from headrace.workflow.values import MISSING, Value, follow, parse_json, to_text
 
 GATEWAY_URLS = ("OPENCLAW_URL", "CLAWD_URL")
 GATEWAY_TOKENS = ("OPENCLAW_TOKEN", "CLAWD_TOKEN")
+# A model may think for minutes. A step's own `timeout_ms` sets a shorter limit.
+_PATIENCE_MS = 30 * 60 * 1000
 
 
 def setting(env: Mapping[str, str], *names: str) -> str:
@@ -35,7 +37,7 @@ def post(command: str, url: str, token: str, body: Value, context: StepContext) 
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     request = {"url": url, "method": "POST", "json": body, "headers": headers, "response": "full"}
     try:
-        response = action_named("http").of(request).run(context).data
+        response = action_named("http").of(request | {"timeout_ms": _PATIENCE_MS}).run(context).data
     except StepFailed as failure:
         message = f"`{command}` failed: {failure}"
         raise StepFailed(message, retry_after=failure.retry_after, repeatable=failure.repeatable) from None

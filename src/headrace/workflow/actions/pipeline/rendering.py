@@ -1,7 +1,7 @@
 """Commands that turn the items into the step's text."""
 
 from headrace.workflow.actions.pipeline.command import Command, Flow, Items
-from headrace.workflow.values import to_json, to_text
+from headrace.workflow.values import follow, to_json, to_text
 
 _ITEMS_THAT_NAME_COLUMNS = 20
 _NARROWEST_COLUMN = 3
@@ -36,10 +36,10 @@ class Table(Renderer):
         if not items:
             return "(no results)"
         first = items[:_ITEMS_THAT_NAME_COLUMNS]
-        if not all(isinstance(item, dict) for item in items):
+        if not all(isinstance(item, dict) for item in first):
             return "\n".join(map(to_text, items))
         header = list(dict.fromkeys(key for item in first for key in item))
-        rows = [[to_text(item.get(key)).replace("\n", " ") for key in header] for item in items]
+        rows = [[to_text(follow(item, [key])).replace("\n", " ") for key in header] for item in items]
         header = list(map(str, header))
         widths = [max(_NARROWEST_COLUMN, *map(len, column)) for column in zip(header, *rows, strict=True)]
         rule = ["-" * width for width in widths]

@@ -10,7 +10,7 @@ from headrace.workflow.actions.pipeline.items import as_items, one_or_all
 from headrace.workflow.actions.pipeline.syntax import Invalid, is_unknown, stages_of
 from headrace.workflow.context import StepContext
 from headrace.workflow.results import Output, StepFailed
-from headrace.workflow.values import MISSING, Spliced, Value, parse_json, parts_of, to_json
+from headrace.workflow.values import MISSING, Spliced, Value, parse_json, parts_of, to_text
 
 
 def check(text: str) -> None:
@@ -71,7 +71,7 @@ def _run_stage(command: Command, items: Items, flow: Flow) -> list[Value]:
 def _output(items: Items, flow: Flow) -> Output:
     data = one_or_all(items) if items else MISSING
     if flow.rendered is None:
-        text = "\n".join(items) if all(isinstance(item, str) for item in items) else to_json(data)
+        text = "\n".join(items) if all(isinstance(item, str) for item in items) else to_text(data)
         return Output(text=text, data=data, items=items, deferred=flow.deferred)
     if not items:
         with suppress(ValueError):

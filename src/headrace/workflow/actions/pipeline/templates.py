@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Annotated
 
 from headrace.diagnostics import did_you_mean
+from headrace.workflow.actions.escaping.paths import confined_path
 from headrace.workflow.actions.pipeline.command import Command, Flag, Flow, Items
 from headrace.workflow.actions.pipeline.filters import FILTERS
 from headrace.workflow.actions.pipeline.items import path_of
 from headrace.workflow.actions.pipeline.syntax import Invalid, Word
 from headrace.workflow.results import StepFailed
-from headrace.workflow.values import MISSING, Value, follow, to_text
+from headrace.workflow.values import MISSING, Spliced, Value, follow, to_text
 
 _PLACEHOLDER = re.compile(r"\{\{([^}]+)\}\}")
 _TOKEN = re.compile(r"""\||(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^\s|])+""", re.DOTALL)
@@ -32,7 +33,10 @@ class Placeholder:
         self.filters = [_filter(word, call) for call in calls]
 
     def fill(self, item: Value) -> str:
-        value = follow(item, self.path)
+        value = item
+        for key in self.path:
+            # Here a number also picks a character of a string.
+            value = follow(list(value) if isinstance(value, str) and key.isdecimal() else value, [key])
         for name, arguments in self.filters:
             try:
                 value = FILTERS[name](value, *arguments)
@@ -96,15 +100,16 @@ class Render(Command):
         return Template(self.flag_or_words("text", self.text, self.words))
 
     def run(self, items: Items, flow: Flow) -> Items:
-        template = self._written() if self.file is None else _read(self.file)
+        template = self._written() if self.file is None else _read(self.file, flow)
         return list(map(template.fill, items))
 
 
-def _read(file: Word) -> Template:
+def _read(file: Word, flow: Flow) -> Template:
+    path = Path(confined_path(Spliced(file.parts), flow.runner_folder))
     try:
-        return Template(Word([Path(file.text).read_bytes().decode("utf-8-sig", "surrogateescape")]))
-    except (OSError, ValueError) as error:
-        raise StepFailed(f"cannot read the template `{file.text}`: {getattr(error, 'strerror', error)}") from None
+        return Template(Word([path.read_bytes().decode("utf-8-sig", "surrogateescape")]))
+    except OSError as error:
+        raise StepFailed(f"cannot read the template `{file.text}`: {error.strerror}") from None
     except Invalid as invalid:
         raise StepFailed(f"in `{file.text}`, {invalid}", repeatable=False) from None
 
