@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import yaml
@@ -15,9 +16,11 @@ MOST_VALUES = 1_000_000
 
 _SURROGATE_PAIR = r"(?i)\\\\|\\ud[89ab]..\\ud[c-f].."
 _VARIABLE = r"\$\{[^{}\n]+\}"
-# Characters from the private use area stand in for those that would end a plain scalar inside brackets.
-_MASK = str.maketrans("{},", "\U0010fff0\U0010fff1\U0010fff2")
-_UNMASK = {masked: plain for plain, masked in _MASK.items()}
+# Characters from the private use area stand in, one for one, for those that YAML must not see.
+_MASK_ALL = {plain: 0x10FF00 + plain for plain in range(128)}
+_UNMASK = {masked: plain for plain, masked in _MASK_ALL.items()}
+# Those that would end a plain scalar inside brackets.
+_MASK = {plain: _MASK_ALL[plain] for plain in b"{},"}
 
 _HINTS = {
     "mapping values are not allowed": "check the indentation; a value that holds `: ` needs quotes or a `|` block",
@@ -43,20 +46,30 @@ def read_source(path: str) -> Source:
         raise Refused(Diagnostic("encoding", "this is not UTF-8 text", place, "save the file as UTF-8")) from None
 
 
-def load_text(source: Source) -> Node:
+def load_text(source: Source, opaque: Callable[[str], Iterable[tuple[int, int]]] = lambda text: ()) -> Node:
+    """`opaque` finds spans of the text, in order, in which no character means anything to YAML."""
     if source.text.lstrip().startswith(("{", "[")):
         # JSON spells a character beyond U+FFFF as two escapes, which YAML refuses.
         source = Source(re.sub(_SURROGATE_PAIR, _joined_escape, source.text), source.file)
+    text = _masked(source.text, opaque(source.text))
     try:
-        return _Builder(source).build(source.text)
+        return _Builder(source).build(text)
     except yaml.YAMLError as error:
         problem = _diagnostic(source, error)
     try:
         # Benthos fills in variables before it reads the YAML, so `[ ${A}, ${B} ]` is common though not valid.
-        return _Builder(source).build(re.sub(_VARIABLE, lambda found: found[0].translate(_MASK), source.text))
+        return _Builder(source).build(re.sub(_VARIABLE, lambda found: found[0].translate(_MASK), text))
     except yaml.YAMLError as error:
         problems = [problem, _diagnostic(source, error)]
         raise Refused(max(problems, key=lambda d: (d.place.line, d.place.column) if d.place else (0, 0))) from None
+
+
+def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [text[done:start], text[start:end].translate(_MASK_ALL)]
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _joined_escape(found: re.Match[str]) -> str:

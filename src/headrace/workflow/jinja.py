@@ -138,6 +138,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         """An expression's result as a value: nothing lazy, live or undefined in it. A value is not copied."""
         if isinstance(result, Undefined):
             return str(result)
+        if isinstance(result, Markup):
+            return str.__str__(result)
         if isinstance(result, Mapping):
             if isinstance(result, dict) and not deeply:
                 return result
@@ -156,7 +158,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def printed(self, result: Any) -> _Printed:
         value = self.settled(result)
         printed = _Printed(self.text_of(result if isinstance(result, list | tuple) else value))
-        printed.value = value
+        # What `safe` or `escape` gave stays marked as HTML.
+        printed.value = result if isinstance(result, Markup) else value
         return printed
 
     def _for_json(self, result: Any) -> Value:
