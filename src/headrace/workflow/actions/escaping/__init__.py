@@ -1,0 +1,1 @@
+"""Putting values into paths, URLs, bodies, SQL and addresses so that they stay text."""
