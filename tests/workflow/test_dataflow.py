@@ -4,8 +4,10 @@ import json
 import random
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from textwrap import dedent
+from threading import Thread
 
 import pytest
 import yaml
@@ -304,6 +306,45 @@ def test_values_stay_text(run):
     run(flow, text=HOSTILE)
     assert json.loads(Path("out").read_text()) == [HOSTILE, 1]
     assert not Path("x").exists()
+
+
+def test_a_variable_may_be_a_folder_that_values_stay_in(run, folder):
+    flow = f"""
+        variables: {{out: "{folder}/out", stem: "{{{{ out }}}}/{{{{ kwargs.site }}}}"}}
+        steps: [{{action: txt.write, params: {{filename: "{{{{ stem }}}}.txt", data: a}}}}]
+    """
+    run(flow, site="weir")
+    run(flow, "failed", site="../up")
+    assert [path.name for path in folder.rglob("*.txt")] == ["weir.txt"]
+
+
+def test_requests(run):
+    class Echo(BaseHTTPRequestHandler):
+        def do_POST(self):
+            sent = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            body = json.dumps([self.path, sent, self.headers["Authorization"]]).encode()
+            self.send_response(404 if "gone" in self.path else 200)
+            self.send_header("Content-Length", len(body))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *arguments):
+            pass
+
+    flow = """
+        steps:
+          - action: requests.post
+            params: {url: "{{ base }}/{{ 'a b?' }}", params: {q: 1}, data: {k: v}, auth: [me, hunter22], timeout: 9.5}
+          - {action: requests.post, ignore_fail: True, params: {url: "{{ base }}/gone", json: [1]}}
+          - params: "{{ steps.0.data.json() }} {{ steps.1.data.status_code }} {{ steps.1.data.json.1 }}"
+    """
+    with HTTPServer(("127.0.0.1", 0), Echo) as server:
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            printed = run(flow, base=f"http://127.0.0.1:{server.server_port}")
+        finally:
+            server.shutdown()
+    assert printed == ["['/a%20b%3F?q=1', 'k=v', 'Basic bWU6aHVudGVyMjI='] 404 [1]"]
 
 
 def test_the_other_formats_actions(run):

@@ -10,7 +10,7 @@ from headrace.formats.dataflow.http import REQUEST_PARAMETERS, request
 from headrace.formats.dataflow.values import is_true
 from headrace.workflow.actions import Action, action_named
 from headrace.workflow.results import Output, StepFailed
-from headrace.workflow.values import MISSING, Value, to_text
+from headrace.workflow.values import MISSING, Hole, Spliced, Value, parts_of, to_text
 
 DEFAULT_ACTION = "stdout.output"
 SUBFLOW = "workflow.run"
@@ -78,6 +78,7 @@ _JSON_KEYWORDS = "skipkeys ensure_ascii check_circular allow_nan indent separato
 def _file(action: str, parameters: Parameters) -> Parameters:
     format_, operation = action.split(".")
     given = ({"delimiter": ","} if format_ == "csv" else {}) | _renamed(parameters, filename="path")
+    given["path"] = _with_own_folder(given["path"])
     # YAML is always read safely, whichever loader is asked for.
     given.pop("typ", None)
     mode = to_text(given.pop("mode", None) or "w")
@@ -87,6 +88,16 @@ def _file(action: str, parameters: Parameters) -> Parameters:
         given["data"] = {to_text(key): given["data"]}
     options = {name: given.pop(name) for name in [*_JSON_KEYWORDS.split(), "strict"] if name in given}
     return given | {"format": format_, "operation": "append" if mode[0] == "a" else operation, "options": options}
+
+
+def _with_own_folder(path: Value) -> Value:
+    """In `{{ folder }}/name`, what the author wrote in the variable is the folder that values cannot climb out of."""
+    if not isinstance(path, Spliced):
+        return path
+    first, *rest = parts_of(path) or ("",)
+    while isinstance(first, Hole) and isinstance(first.value, Spliced):
+        first, *rest = *(first.value.parts or ("",)), *rest
+    return Spliced([first, *rest])
 
 
 def _shell_response(output: Output) -> Value:

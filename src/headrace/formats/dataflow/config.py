@@ -1,7 +1,6 @@
 """Config files, as `-cf` names them."""
 
 import os
-from collections.abc import Mapping
 
 from headrace.document import Binder, Map, Scalar, read_source
 from headrace.formats.dataflow.context import Context, definitions
@@ -13,8 +12,8 @@ from headrace.workflow.results import StepFailed
 from headrace.workflow.values import Value
 
 
-def read_config(path: str, arguments: Mapping[str, Value] | None = None) -> tuple[dict[str, Value], str | None]:
-    """The file's variables, and the path of the flow that it names. Its templates see `arguments` as `kwargs`."""
+def read_config(path: str) -> tuple[dict[str, Value], str | None]:
+    """The file's variables, and the path of the flow that it names."""
     root, binder = parse(read_source(path)), Binder(None)
 
     def read() -> tuple[dict[str, Value], str | None]:
@@ -22,23 +21,24 @@ def read_config(path: str, arguments: Mapping[str, Value] | None = None) -> tupl
         check_keys(
             written, {key: key for key in written.entries}, ("dataflow", *SHARED_KEYS, *LEVELS), "the file", binder
         )
-        return _variables(written, arguments or {}, binder), _flow(written, path, binder)
+        return _variables(written, binder), _flow(written, path, binder)
 
     return binder.finish(read)[0]
 
 
-def _variables(root: Map, arguments: Mapping[str, Value], binder: Binder) -> dict[str, Value]:
+def _variables(root: Map, binder: Binder) -> dict[str, Value]:
     if "variables" not in root.entries:
         return {}
     with binder.within("variables"):
         written = mapped(binder.map(root.entries["variables"]), binder)
-    state = Run(arguments, lambda secret: None).of(Part(root, 0, None, options={"variables": written}))
+    state = Run({}, lambda secret: None).of(Part(root, 0, None, options={"variables": written}))
     for name, (_, definition) in definitions(state).items():
         try:
             state.variables[name] = Context(state).variable(state, name)
         except StepFailed as failure:
             binder.error(definition.node, "bad-value", str(failure))
-    return state.variables
+    # Plain text, as that is all that a resumed run gets back.
+    return {name: str(value) if isinstance(value, str) else value for name, value in state.variables.items()}
 
 
 def _flow(root: Map, path: str, binder: Binder) -> str | None:

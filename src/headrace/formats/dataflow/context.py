@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from headrace.document import Scalar
 from headrace.formats.dataflow.expressions import Constant, Expression, Mapped, Reference
 from headrace.formats.dataflow.outline import KINDS, LEVELS, STEP, Part
 from headrace.formats.dataflow.state import State
 from headrace.workflow.results import StepFailed
-from headrace.workflow.values import MISSING, Value
+from headrace.workflow.values import MISSING, Spliced, Value
 
 # Each word for a level, and the depth of the part that holds that level's list.
 LEVEL_WORDS = {word: depth for depth, level in enumerate(LEVELS) for word in (level, KINDS[depth + 1])}
@@ -63,7 +64,8 @@ class Context(Struct, frozen=True):
         # Only what the author wrote out is searched: this runs at each use, and other values may be large.
         if isinstance(definition, Constant | Mapped) or not isinstance(value, dict):
             owner.run.conceal({name: value})
-        return value
+        # Text that is written out in full is marked as the author's.
+        return Spliced([value]) if isinstance(value, str) and _is_written_out(definition) else value
 
     def _level(self, word: str) -> Value:
         *_, holder = self.running.part.lineage()
@@ -92,6 +94,14 @@ def _computed(written: Expression, owner: State) -> dict[str, Expression]:
     if not isinstance(values := written.evaluate(Context(owner)), dict):
         raise StepFailed("`variables` must be a map", repeatable=False)
     return {str(name): Constant(written.node, value) for name, value in values.items()}
+
+
+def _is_written_out(definition: Expression) -> bool:
+    return (
+        isinstance(definition, Constant)
+        and isinstance(definition.node, Scalar)
+        and definition.node.text == definition.value
+    )
 
 
 def fix_variables(owner: State) -> None:
