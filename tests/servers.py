@@ -14,6 +14,7 @@ import subprocess
 import tempfile
 import threading
 import time
+import warnings
 from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -178,7 +179,9 @@ def smtp_server(authority):
     It keeps `mails` (sender, recipients, message, content, encrypted, authenticated), knows `username` and `password`
     without requiring them, and refuses recipients that begin with `unknown`.
     """
-    from aiosmtpd.controller import Controller
+    # aiosmtpd imports `typing.ByteString`.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        from aiosmtpd.controller import Controller
 
     server, context = SmtpServer(authority.file), authority.server_context()
     listeners = {"port": {}, "starttls_port": {"tls_context": context}, "tls_port": {"ssl_context": context}}

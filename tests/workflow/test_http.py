@@ -108,11 +108,11 @@ def test_a_failure_carries_retry_after(http_server):
 
 
 def test_no_secret_is_in_an_error():
-    url = spliced(f"http://bob:«»@127.0.0.1:{free_port()}/?api_key=k3y", "pw/123")
+    url = spliced(f"http://bob:«»@127.0.0.1:{free_port()}/?api_key=long-k3y", "pw/123")
     headers = {"Authorization": "Bearer t0ken", "X-Api-Key": "0ther", "Accept": "text/csv"}
     with pytest.raises(StepFailed, match=r"^GET http://127.0.0.1:\d+/: Connection refused$"):
         act("http", context := Context(), url=url, headers=headers, cookies={"id": "long-session", "lang": "en"})
-    assert set(context.secrets) == {"pw/123", "pw%2F123", "k3y", "t0ken", "0ther", "long-session"}
+    assert set(context.secrets) == {"pw/123", "pw%2F123", "long-k3y", "t0ken", "0ther", "long-session"}
 
 
 def test_basic_authentication_and_cookies(http_server):

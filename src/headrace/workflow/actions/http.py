@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Literal
-from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from msgspec import field
 
@@ -19,6 +19,7 @@ from headrace.workflow.actions.escaping.paths import confined_path
 from headrace.workflow.actions.escaping.urls import escaped_url
 from headrace.workflow.context import StepContext
 from headrace.workflow.results import Output, StepFailed
+from headrace.workflow.secrets import looks_secret
 from headrace.workflow.values import MISSING, Value, to_json, to_text
 
 if TYPE_CHECKING:
@@ -28,10 +29,10 @@ if TYPE_CHECKING:
 FIRST_BACKOFF = 0.5
 LONGEST_BACKOFF = 30.0
 
-_SECRET_NAME = re.compile(r"(?i)authorization|cookie|token|secret|passw|signature|credential|api-?key|[-_]key$")
+_CREDENTIAL = re.compile(r"(?i)authorization|cookie|signature")
 _PASSWORD_IN_URL = re.compile(r"(?:[^/]*//)?[^:/?#]*:([^/?#]*)@")
-# Shorter cookies are settings such as `en`, and masking those would garble every log.
-_SHORTEST_SECRET_COOKIE = 8
+# Shorter cookies and fields are settings, such as `max_tokens=100`, and masking those would garble every log.
+_SHORTEST_SECRET_FIELD = 8
 _COOKIE_PUNCTUATION = "!#$%&'()*+/:<=>?@[]^`{|}"
 _EXCERPT = 300
 
@@ -185,13 +186,12 @@ class Http(Action, kw_only=True):
         if request.login:
             yield from (request.login.password, basic_authorization(request.login).removeprefix("Basic "))
         for name, value in self.headers.items():
-            if _SECRET_NAME.search(name):
+            if _is_secret(name):
                 # Without its scheme, such as `Bearer`.
                 yield re.sub(r"^\w+ +", "", value.strip())
-        for name, value in [*parse_qsl(request.url.partition("?")[2]), *_pairs(self.form or {})]:
-            if _SECRET_NAME.search(name):
-                yield from (value, quote_plus(value, errors="surrogateescape"))
-        yield from (value for value in self.cookies.values() if len(value) >= _SHORTEST_SECRET_COOKIE)
+        fields = [*parse_qsl(request.url.partition("?")[2]), *_pairs(self.form or {})]
+        values = [*self.cookies.values(), *(value for name, value in fields if _is_secret(name))]
+        yield from (value for value in values if len(value) >= _SHORTEST_SECRET_FIELD)
 
     def _accepts(self, status: int) -> bool:
         if self.expected_status:
@@ -222,6 +222,10 @@ class Http(Action, kw_only=True):
         if len(output.stdout) <= _EXCERPT and (said := " ".join(output.stdout.split())) and said.isprintable():
             message += f": {said}"
         return StepFailed(message, output=output, retry_after=response.retry_after())
+
+
+def _is_secret(name: str) -> bool:
+    return looks_secret(name) or bool(_CREDENTIAL.search(name))
 
 
 def _header(headers: Mapping[str, str], name: str) -> str:
