@@ -134,7 +134,7 @@ def test_a_bad_address_is_refused_at_load():
 
 
 def test_a_value_that_stands_alone_may_be_several_addresses(send):
-    to = spliced("a@mill.test, «», «»", "b@mill.test, c@mill.test\n", ["d@mill.test"])
+    to = spliced("a@mill.test, «», «»", "b@mill.test; c@mill.test\n", ["d@mill.test"])
     assert send(to=to).data == [f"{name}@mill.test" for name in "abcd"]
 
 

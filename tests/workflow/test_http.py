@@ -220,6 +220,18 @@ def test_cancelling_hangs_up(http_server):
     assert hung_up.wait(30)
 
 
+def test_a_body_that_a_stop_cuts_short_is_not_taken_for_whole(http_server, monkeypatch):
+    stop, read = Context().cancellation, client._content
+    monkeypatch.setattr(client, "_content", lambda *arguments: stop.cancel(15, 0) or read(*arguments))
+
+    def endless(request):
+        request.connection.sendall(b"HTTP/1.1 200 OK\r\n\r\nhalf")
+        request.connection.recv(1)
+
+    with pytest.raises(Cancelled):
+        client.send(client.Request(method="GET", url=http_server.answer("/", endless), timeout=60, max_bytes=9), stop)
+
+
 def test_connections_are_reused(http_server):
     for _ in range(3):
         act("http", url=http_server.url)

@@ -81,7 +81,7 @@ def test_an_endless_program_dies_with_its_parent():
         return state != "Z" and int(figures[10]) > 30
 
     script = "from contexts import act; act('transform', expression='until(false; .)')"
-    env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen([sys.executable, "-c", script], env=env) as parent:
         children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
         while not ((worker := children.read_text().strip()) and is_busy(worker)):

@@ -186,6 +186,8 @@ def _exchange(request: Request, url: Url, authorization: str | None, stop: Stop)
             stack.callback(reply.close)
             unwanted = _redirects(request, reply.status, reply.headers)
             content = b"" if unwanted else _content(reply, request.max_bytes)
+            # To a body of no stated length, our own hanging up looks like its end.
+            stop.check()
     except (HTTPError, OSError) as error:
         raise _failure(error) from None
     return Response(url=url.url, status=reply.status, reason=reply.reason or "", headers=reply.headers, content=content)

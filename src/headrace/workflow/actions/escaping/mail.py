@@ -33,8 +33,8 @@ def mailboxes(text: str) -> Iterator[Mailbox]:
     def filled(piece: str) -> str:
         return _MARK.sub(lambda mark: holes[mark[1]].text if mark[1] in holes else mark[0], piece)
 
-    # The strict parser gives up on an empty entry.
-    entries = re.findall(r'(?:"(?:[^"\\]|\\.)*+"|\([^()]*+\)|[^,])+', marked)
+    # Split here, as the strict parser gives up on an empty entry, and on the semicolons that Outlook writes.
+    entries = re.findall(r'(?:"(?:[^"\\]|\\.)*+"|\([^()]*+\)|[^,;])+', marked)
     for entry in filter(str.strip, entries):
         if (alone := _MARK.fullmatch(entry.strip())) and alone[1] in holes:
             value = holes[alone[1]].value
