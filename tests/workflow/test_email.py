@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import html
 import socket
 import threading
@@ -8,7 +7,6 @@ import pytest
 from contexts import Context, act, spliced
 from hypothesis import example, given
 from hypothesis import strategies as st
-from servers import authority, smtp_server  # noqa: F401
 
 from headrace.connectors import smtp
 from headrace.document import BadField

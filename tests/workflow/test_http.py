@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import gzip
 import hashlib
 import html
@@ -13,7 +12,7 @@ import pytest
 from contexts import Context, act, spliced
 from hypothesis import example, given
 from hypothesis import strategies as st
-from servers import authority, free_port, http_server, https_server, serving_http  # noqa: F401
+from servers import free_port, serving_http
 
 from headrace.connectors import http as client
 from headrace.document import BadField

@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 import datetime
 import sqlite3
 import sys
@@ -11,7 +10,7 @@ import pytest
 from contexts import Context, act, spliced
 from hypothesis import example, given
 from hypothesis import strategies as st
-from servers import free_port, mariadb_server, mariadb_url, postgres_server, postgres_url  # noqa: F401
+from servers import free_port
 
 from headrace.connectors.sql import base
 from headrace.document import BadField
