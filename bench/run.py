@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from harness import BUILD, PIPELINES, BenchFailed, benthos, data, report
+from harness.options import positive
 from harness.race import Race
 
 
@@ -41,18 +42,12 @@ def main() -> int:
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", choices=PIPELINES, help="default: all of %(choices)s")
-    parser.add_argument("--records", type=_positive, default=1_000_000, metavar="N", help="default: %(default)s")
-    parser.add_argument("--runs", type=_positive, default=3, metavar="N", help="default: %(default)s")
+    parser.add_argument("--records", type=positive, default=1_000_000, metavar="N", help="default: %(default)s")
+    parser.add_argument("--runs", type=positive, default=3, metavar="N", help="default: %(default)s")
     parser.add_argument("--tuned", action="store_true", help="give Benthos batching and a lazier garbage collector")
     parser.add_argument("--peer", type=Path, metavar="PATH", help="a Benthos binary to use instead of building one")
     parser.add_argument("--json", action="store_true", help="report as JSON, with the figures of every run")
     return parser.parse_args()
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
-    return int(text)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The parts of the benchmark. `bench/run.py` is its command."""
+"""The parts of the benchmark. `bench/run.py` and `bench/workflows.py` are its commands."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""One measured run of either engine, as a whole process."""
+"""One measured run of an engine, as a whole process."""
 
 import os
 import subprocess
@@ -29,14 +29,21 @@ def run_benthos(binary: Path, pipeline: Path, data: Path, out: Path, variables: 
 
 
 def measure(command: list[str | Path], variables: dict[str, str | Path]) -> Usage:
+    return observe(command, variables)[0]
+
+
+def observe(command: list[str | Path], variables: dict[str, str | Path]) -> tuple[Usage, str]:
+    """What a command used, and its stdout."""
     ended = subprocess.run(
         [sys.executable, "-I", "-S", _STOPWATCH, *command],
         env={**os.environ, **variables},
         stdin=subprocess.DEVNULL,
         capture_output=True,
+        errors="replace",
     )
+    printed, _, figures = ended.stdout.rpartition("\n")
     if ended.returncode:
-        last_words = "\n".join(ended.stderr.decode(errors="replace").splitlines()[-20:])
+        last_words = "\n".join([*printed.splitlines(), *ended.stderr.splitlines()][-20:])
         raise BenchFailed(f"{Path(command[0]).name} exited with {ended.returncode}:\n{last_words}")
-    wall, cpu, peak = ended.stdout.split()
-    return Usage(float(wall), float(cpu), int(peak))
+    wall, cpu, peak = figures.split()
+    return Usage(float(wall), float(cpu), int(peak)), printed

@@ -12,7 +12,7 @@ from harness.engines import Usage, run_benthos, run_headrace
 
 @dataclass(frozen=True)
 class Series:
-    """One engine's runs of one pipeline."""
+    """One engine's runs of one file."""
 
     runs: list[Usage]
 

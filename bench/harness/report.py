@@ -31,7 +31,7 @@ class Setting:
 
 def describe_setting(peer: Path, records: int, runs: int, tuned: bool) -> Setting:
     return Setting(
-        processor=_processor(),
+        processor=processor(),
         cores=os.process_cpu_count(),
         system=f"{platform.system()} {platform.machine()}",
         python=platform.python_version(),
@@ -43,7 +43,7 @@ def describe_setting(peer: Path, records: int, runs: int, tuned: bool) -> Settin
     )
 
 
-def _processor() -> str:
+def processor() -> str:
     facts = Path("/proc/cpuinfo")
     for line in facts.read_text().splitlines() if facts.exists() else []:
         if line.startswith("model name"):
@@ -79,8 +79,8 @@ def as_json(setting: Setting, results: list[Result], failures: dict[str, str]) -
         result.name: {
             "written": result.written,
             "ratio": result.ratio,
-            "benthos": _figures(result.benthos),
-            "headrace": _figures(result.headrace),
+            "benthos": figures(result.benthos),
+            "headrace": figures(result.headrace),
         }
         for result in results
     }
@@ -91,7 +91,7 @@ def as_json(setting: Setting, results: list[Result], failures: dict[str, str]) -
     )
 
 
-def _figures(series: Series) -> dict[str, object]:
+def figures(series: Series) -> dict[str, object]:
     summary = {"wall_seconds": series.wall_seconds, "cpu_seconds": series.cpu_seconds, "peak_bytes": series.peak_bytes}
     return summary | asdict(series)
 

@@ -11,12 +11,13 @@ import time
 
 def main(command: list[str]) -> int:
     start = time.perf_counter()
-    # The command's stdout joins its stderr, which leaves ours for the figures.
-    process = os.posix_spawn(command[0], command, os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+    process = os.posix_spawn(command[0], command, os.environ)
     # The usage includes workers that the command waited for: CPU time as a sum, memory as that of the largest.
     _, status, usage = os.wait4(process, 0)
     wall = time.perf_counter() - start
-    print(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # On a line of their own, after whatever the command printed.
+    print(f"\n{wall} {usage.ru_utime + usage.ru_stime} {peak}", end="")
     code = os.waitstatus_to_exitcode(status)
     return code if code >= 0 else 128 - code
 
