@@ -8,6 +8,8 @@ from headrace.bloblang.depth import make_room
 # Done once here, as Hypothesis objects to a test that changes the recursion limit.
 make_room()
 
+pytest_plugins = ["servers"]
+
 SOAK = bool(os.environ.get("HEADRACE_SOAK"))
 
 settings.register_profile(

@@ -10,13 +10,17 @@ from headrace.workflow.values import MISSING, Hole, Spliced, to_text
 class Context:
     def __init__(self, input=MISSING, env=None):  # noqa: A002
         self.env = {**os.environ, **(env or {})}
-        self.cwd = self.folder = os.getcwd()
+        self.repeatable = True
+        self.cwd = self.folder = self.started_in = os.getcwd()
         self.input = input
         self.cancellation = Cancellation()
         self.marker = f"test-{os.urandom(8).hex()}"
         self.deferred = {}
         self.printed, self.logged, self.secrets = [], [], []
         self.print, self.log, self.conceal = self.printed.append, self.logged.append, self.secrets.append
+
+    def forbid_retry(self):
+        self.repeatable = False
 
     def once(self, name, work):
         return work()

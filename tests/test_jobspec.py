@@ -134,6 +134,18 @@ def test_a_variable_is_filled_in_before_a_field_takes_its_type():
     assert run(input=source, variables={"N": 2}).lines == [b"2", b"2"]
 
 
+def test_spellings_that_come_from_benthos_filling_in_the_text():
+    write("in", "1")
+    text = """
+input: {type: file, file: {paths: ${PATHS}}}
+pipeline: {threads: ${THREADS:}}
+output:
+  file:
+    path: ${OUT:"out"}
+"""
+    assert Ran(headrace.run(config_file(text), {"PATHS": "[in]"})).records == [1]
+
+
 def test_an_unset_variable_is_named_but_one_in_a_comment_is_not():
     (found,) = refusal("# ${COMMENT}\noutput: {file: {path: 'a/${WHERE}'}}")
     assert (found.message, found.place.column) == ("the variable `WHERE` is not set", 26)

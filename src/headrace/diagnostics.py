@@ -1,11 +1,17 @@
 """What is wrong with a user's file: where, what, and what to try."""
 
+import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 from msgspec import Struct
 
 _WIDEST_EXCERPT = 160
+MASK = "***"
+URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)([^\s/]+)@")
 
 
 class Place(Struct, frozen=True):
@@ -27,8 +33,12 @@ class Source:
         self.text = text
         self.file = file
 
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return list(accumulate(len(line) + 1 for line in self.text.split("\n")))
+
     def line_number(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        return bisect(self._line_ends, offset) + 1
 
     def place(self, offset: int) -> Place:
         start = self.text.rfind("\n", 0, offset) + 1
@@ -45,7 +55,7 @@ class Diagnostic(Struct, frozen=True):
     severity: Literal["error", "warning"] = "error"
 
     def render(self) -> str:
-        lines = [f"{self.severity}[{self.code}]: {self.message}"]
+        lines = [f"{self.severity}[{self.code}]: {without_passwords(self.message)}"]
         gutter = " " * len(str(self.place.line)) if self.place else ""
         if self.place:
             lines.append(f"{gutter}--> {self.place}")
@@ -63,7 +73,7 @@ class Diagnostic(Struct, frozen=True):
             "column": self.place and self.place.column,
             "severity": self.severity,
             "code": self.code,
-            "message": self.message,
+            "message": without_passwords(self.message),
             "help": self.help,
         }
 
@@ -71,7 +81,9 @@ class Diagnostic(Struct, frozen=True):
 def _excerpt(place: Place) -> tuple[str, str]:
     """The part of a line around its column, and a caret to go under it."""
     start = max(0, place.column - _WIDEST_EXCERPT // 2) if len(place.source_line) > _WIDEST_EXCERPT else 0
-    excerpt = place.source_line[start : start + _WIDEST_EXCERPT]
+    # Of the same length, so that the caret stays in its place.
+    line = URL_PASSWORD.sub(lambda found: f"{found[1]}{'*' * len(found[2])}@", place.source_line)
+    excerpt = line[start : start + _WIDEST_EXCERPT]
     shown = "".join(c if c.isprintable() else " " for c in excerpt)
     return shown, " " * (place.column - 1 - start) + "^"
 
@@ -95,15 +107,22 @@ class RunFailed(HeadraceError):
     """A run could not go on."""
 
 
+def without_passwords(text: str) -> str:
+    return URL_PASSWORD.sub(rf"\1{MASK}@", text) if "@" in text else text
+
+
 def printable(text: str) -> str:
     """Text from a record or a step, made harmless for a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
-    """Help that names the closest of `known`, if one is close enough to be a slip."""
+def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The one of `known` that the word may be a slip for."""
     from difflib import get_close_matches
 
     spellings = {name.lower(): name for name in known}
-    closest = get_close_matches(word.lower(), spellings, n=1, cutoff=cutoff)
-    return f"did you mean `{spellings[closest[0]]}`?" if closest else None
+    return next((spellings[match] for match in get_close_matches(word.lower(), spellings, 1, cutoff)), None)
+
+
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    return f"did you mean `{meant}`?" if (meant := closest(word, known, cutoff)) else None

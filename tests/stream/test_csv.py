@@ -29,6 +29,7 @@ def read(content, processors=(), **fields):
         'sku\tnote\tqty\n007\ta,b\t1\né\t"x\ny"\t2\n'.encode("utf-16"),
         '\n\nsku,note,qty\n\n007,"a,b",1\n,,\n  \né,"x\ny",2\n,,\n',
         'Stock, March\n\nsku;note;qty\n007;a,b;1\né;"x\ny";2\n',
+        'sep=;\nsku;note;qty\n007;a,b;1\né;"x\ny";2\n',
         'Stock,,\n,,\nsku,note,qty\n007,"a,b",1\né,"x\ny",2\n',
     ],
 )
@@ -57,6 +58,16 @@ def test_tables_that_invite_a_wrong_guess(content, records):
 
 def test_a_first_line_that_may_be_a_title_or_a_header_is_not_guessed_at():
     assert "remove it if it is a title" in read("tags\na;b\nc;d\n").result.errors[0].message
+
+
+@pytest.mark.parametrize("content", ["Report\nname,city\nb,Oslo\nc,Rome\n", "name;price, EUR\nbolt;1,5\nnut;2,5\n"])
+def test_an_ambiguous_table_stops_the_run(content):
+    assert read(content).result.errors[0].message.startswith("cannot read `in`")
+
+
+def test_no_record_is_made_of_the_rest_of_a_broken_field():
+    ran = read('a,b\n1,"p\nq,r"x\n5,6\n')
+    assert (ran.records, ran.rejects[0].content) == ([{"a": "5", "b": "6"}], b'1,"p\nq,r"x')
 
 
 def test_a_stated_delimiter_is_obeyed():
@@ -125,9 +136,9 @@ def test_the_quick_reader_the_careful_reader_and_the_cutter_agree(text, cut):
     careful = list(tables.rows(text, dialect))
     if any(row.problem for row in careful):
         with pytest.raises(csv.Error):
-            list(tables.quick_rows(text, dialect))
+            list(tables.quick_rows(text.encode(), dialect))
         return
-    assert list(tables.quick_rows(text, dialect)) == [row.fields for row in careful]
+    assert list(tables.quick_rows(text.encode(), dialect)) == [row.fields for row in careful]
     end = tables.end_of_last_row(text[:cut].encode(), dialect)
     assert [row.fields for part in (text[:end], text[end:]) for row in tables.rows(part, dialect)] == [
         row.fields for row in careful

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from pipelines import HEADRACE, SOAK, as_lines, command, config_file, records_in, start, to_file, write
+from workflows import is_alive, until
 
 pytestmark = pytest.mark.usefixtures("folder")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -34,22 +35,8 @@ def rejected_lines():
     return [reject["line"] for reject in json.loads(command("runs", "rejects", "--json").stdout)["rejects"]]
 
 
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def children(process):
     return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
 
 
 @pytest.mark.parametrize("source", ["file", "gzip", "stdin"])

@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from pipelines import as_lines, command, config_file, records_in, run, start, to_file
+from pipelines import as_lines, command, config_file, records_in, refusal, run, start, to_file
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -35,6 +35,8 @@ def case(check, *processors):
         [{"mapping": 'root = if errored() { throw("again") }'}],
         [{"mapping": "[this]"}, {"unarchive": {"format": "json_array"}}],
         [{"switch": [case("errored()", {"log": {"message": "bad"}})]}],
+        [{"switch": [case("errored()", {"try": [{"switch": [case("", {"log": {"message": "bad"}})]}]})]}],
+        [{"mapping": "root = if (errored() && this.card == 1) || this.card != 1 { this } else { {} }"}],
         [{"switch": [case("errored() && false", MARK), case("", MARK)]}],
         [{"switch": [case("errored()", MARK, MASK)]}],
         [{"python": {"function": "builtins:dict"}}],
@@ -129,9 +131,23 @@ def test_a_part_that_fails_is_rejected_without_its_siblings():
     assert (reject.content, reject.line, reject.made_by) == (b'{"card":4111}', 2, "pipeline.processors.0")
 
 
-def test_a_filter_that_drops_a_failed_record_is_pointed_out(capsys):
-    run([BAD], [MASK, {"mapping": 'root = if this.card != "****" { deleted() }'}])
-    assert "1 of the filtered records had failed before" in capsys.readouterr().err
+def test_only_a_failure_branch_can_filter_it_out():
+    assert run([BAD], [MASK, {"mapping": 'root = if this.card != "****" { deleted() }'}]).counts.rejected == 1
+    assert run([BAD], [MASK, {"mapping": "root = if errored() { deleted() }"}]).counts.filtered == 1
+
+
+def test_it_is_not_merged_into_a_healthy_record():
+    merge = {"mapping": "root = if batch_index() == 0 { json().from_all() } else { deleted() }"}
+    ran = run([[GOOD, BAD]], [{"unarchive": {"format": "json_array"}}, MASK, merge])
+    assert (ran.records, ran.counts.rejected) == ([[{"card": "****"}]], 1)
+
+
+def test_secrets_are_masked_in_errors_logs_and_rejects(capsys):
+    processors = [{"log": {"message": "${API_TOKEN}"}}, {"mapping": 'throw("http://bob:pw123@127.0.0.1/${API_TOKEN}")'}]
+    (reject,) = run([1], processors, variables={"API_TOKEN": "hunter2"}).rejects
+    missing = refusal({"input": {"file": {"paths": ["${API_TOKEN}/x"]}}}, {"API_TOKEN": "hunter2"})[0].render()
+    shown = capsys.readouterr().err + reject.reason + missing
+    assert ("msg=***" in shown, "hunter2" in shown, "pw123" in shown) == (True, False, False)
 
 
 @pytest.mark.parametrize(

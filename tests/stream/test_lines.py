@@ -94,6 +94,17 @@ def test_files_come_in_order_and_once_each():
     assert ran.lines == [b"z", b"logs/a.log", b"logs/b.log", b"logs/old/a.log", b"data[1]"]
 
 
+def test_a_negated_class_in_a_pattern():
+    write("d/a", "a")
+    write("d/b", "b")
+    assert run(input=reading("d/[^a]")).lines == [b"b"]
+
+
+def test_records_before_damage_in_an_archive_are_written():
+    ran = run(gzip.compress(b"line\n" * 20_000)[:-4])
+    assert (ran.result.state, ran.counts.written) == ("failed", 20_000)
+
+
 def test_file_metadata():
     os.utime(write("in", "x"), (0, 1_700_000_000))
     (record,) = run(None, [{"mapping": "root = [@mod_time_unix, @mod_time.ts_unix()]"}]).records

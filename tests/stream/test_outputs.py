@@ -73,6 +73,13 @@ def test_a_full_disk_fails_the_run_and_names_the_path():
 def test_a_file_cannot_be_its_own_input():
     write("a.log", "x")
     assert refusal({"input": {"file": {"paths": ["*.log"]}}, "output": to_file("./a.log")})[0].code == "output-is-input"
+    ran = run(["in"], output=to_file("./${! this }"))
+    assert ran.result.errors[0].code == "output-is-input"
+
+
+def test_a_path_may_follow_the_inputs_own(folder):
+    run([1], input={"file": {"paths": [str(folder / "in")]}}, output=to_file("${! @path }.out"))
+    assert records_in("in.out") == [1]
 
 
 @pytest.mark.parametrize("splitting", [[], [{"mapping": "[this]"}, {"unarchive": {"format": "json_array"}}]])

@@ -91,16 +91,16 @@ def test_values_cannot_add_to_json(gateway):
 )
 def test_a_failed_call_is_not_repeated(gateway, answer, said):
     gateway.answer("/tools/invoke", answer)
-    with pytest.raises(StepFailed, match=said) as failure:
-        items(INVOKE)
-    assert not failure.value.repeatable
+    with pytest.raises(StepFailed, match=said):
+        act("pipeline", context := Context(), text=INVOKE)
+    assert not context.repeatable
 
 
 @pytest.mark.parametrize(("text", "repeatable"), [(f"{INVOKE} | exec false", False), (f"exec false | {INVOKE}", True)])
 def test_nor_is_a_pipeline_that_got_past_a_call(gateway, text, repeatable):
-    with pytest.raises(StepFailed) as failure:
-        items(text)
-    assert failure.value.repeatable == repeatable
+    with pytest.raises(StepFailed):
+        act("pipeline", context := Context(), text=text)
+    assert context.repeatable == repeatable
 
 
 def test_the_environments_token_stays_on_this_machine(gateway, monkeypatch):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from headrace.secrets import Secrets
 from headrace.store.journal import Journal
 from headrace.store.runs import Run
 from headrace.workflow.packing import Packer
 from headrace.workflow.results import Output
-from headrace.workflow.secrets import secrets_of
 from headrace.workflow.values import to_text
 
 
@@ -23,6 +23,12 @@ class StepRecord(Struct):
     stdout: str
     stderr: str
     logs: list[str]
+
+
+def secrets_of(journal: Journal) -> Secrets:
+    """Those that the run has met so far. New ones are kept too, so that its history can be masked later."""
+    known = (secret.decode(errors="surrogateescape") for _, secret in journal.notes("secret"))
+    return Secrets(known, lambda secret: journal.add_note("secret", "", secret.encode(errors="surrogateescape")))
 
 
 def steps_of(database: sqlite3.Connection, run: Run) -> Iterator[StepRecord]:

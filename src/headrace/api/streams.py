@@ -20,7 +20,7 @@ from headrace.stream.report import Report
 
 def preflight(plan: StreamPlan) -> None:
     """See that this machine can run the stream. Nothing is read from its input or written."""
-    found = [*plan.warnings, *plan.preflight()]
+    found = list(map(plan.secrets.masked, [*plan.warnings, *plan.preflight()]))
     if any(diagnostic.severity == "error" for diagnostic in found):
         raise Refused(*found)
     reject_limit()
@@ -45,15 +45,11 @@ def execute(plan: StreamPlan, file: str, workers: int | None, stopping: Callable
             with suppress(Stopping):
                 engine.wait(plan.shutdown_delay)
         except HeadraceError as error:
-            state, errors = "failed", tuple(error.diagnostics)
+            state, errors = "failed", tuple(map(plan.secrets.masked, error.diagnostics))
         finally:
             # If the disk is full this fails too, and the first failure is the one to report.
             with suppress(sqlite3.Error):
                 runs.end(record, state, engine.counts, errors[0].message if errors else None)
-        if failure := engine.first_unnoticed:
-            message = f"{engine.unnoticed:,} of the filtered records had failed before, the first with: {failure.text}"
-            hint = "if a filter dropped them only because of that, test `errored()` before it"
-            report.warn(Diagnostic("filtered-after-failing", message, failure.place, hint, "warning"))
     return Result(id=record.id, state=state, seconds=time.monotonic() - started, errors=errors, counts=engine.counts)
 
 
@@ -63,5 +59,5 @@ def _report_for(plan: StreamPlan) -> Report:
         plan.input.identity.name == "stdin" and os.isatty(0)
     )
     if not sys.stderr.isatty() or shares_terminal:
-        return Report(None, shows_bar=False)
-    return Report(sum(map(os.path.getsize, plan.input.files())) or None, shows_bar=True)
+        return Report(plan.secrets, None, shows_bar=False)
+    return Report(plan.secrets, sum(map(os.path.getsize, plan.input.files())) or None, shows_bar=True)

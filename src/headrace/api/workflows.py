@@ -11,6 +11,7 @@ from functools import partial
 
 from msgspec import Struct, field
 
+from headrace.api.history import secrets_of
 from headrace.api.result import Result
 from headrace.diagnostics import Diagnostic, HeadraceError, Refused, RunFailed, Source
 from headrace.document import Map, read_source
@@ -26,7 +27,6 @@ from headrace.workflow.plan import Block, Loop, Scope, Services, Step, Subflow, 
 from headrace.workflow.results import Output, StepFailed
 from headrace.workflow.rewinding import rewind
 from headrace.workflow.scheduler import Scheduler, marker_of
-from headrace.workflow.secrets import secrets_of
 from headrace.workflow.terminal import Terminal
 from headrace.workflow.values import MISSING, Value
 

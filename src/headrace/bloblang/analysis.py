@@ -20,6 +20,8 @@ class Analysis(Struct):
     # Metadata keys. The empty key is all of them.
     metadata_reads: set[str] = set()
     uses_batch: bool = False
+    # It can put what other records of the batch hold into this one.
+    merges: bool = False
     stateful: bool = False
     sees_input_integers: bool = False
 
@@ -95,6 +97,9 @@ def _visit_call(analysis: Analysis, node: s.Call, contexts: _Contexts) -> None:
         s.is_call(node, "from", "from_all") or definition.needs(registry.Batch) or definition.needs(registry.BatchIndex)
     )
 
+    if s.is_call(node, "from", "from_all"):
+        analysis.merges |= any(map(_sees_record, s.walk([node.receiver])))
+
     named = _literal_paths(node)
     if definition.needs(registry.InputMetadata) or definition.needs(registry.Metadata):
         key = node.arguments[0]
@@ -110,6 +115,11 @@ def _visit_call(analysis: Analysis, node: s.Call, contexts: _Contexts) -> None:
     scoped = [argument for p, argument in given.items() if p.annotation in (registry.Query, s.Scoped)]
     for argument in filter(None, node.arguments):
         _visit(analysis, argument, (*contexts, False) if argument in scoped else contexts)
+
+
+def _sees_record(node: s.Node) -> bool:
+    parts = (registry.Content, registry.Document, registry.InputMetadata)
+    return isinstance(node, s.Call) and (s.is_call(node, "apply") or any(map(node.definition.needs, parts)))
 
 
 def _literal_paths(node: s.Call) -> list[Path] | None:

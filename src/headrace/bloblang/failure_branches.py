@@ -9,11 +9,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from msgspec import Struct
+
 from headrace.bloblang import syntax as s
 
 _ASKS = ("errored", "error", "error_source_label", "error_source_name", "error_source_path")
 # What those give for a healthy record, directly or through `or`, `string`, `type` or `length`.
 _HEALTHY = (None, False, "", "null", "false")
+
+
+class Signs(Struct, frozen=True):
+    """What a condition says about failure."""
+
+    # A failed record that meets it does so on account of its failure.
+    asks: bool = False
+    takes_all_failed: bool = False
+    takes_all_healthy: bool = False
 
 
 class FailureBranches:
@@ -36,7 +47,7 @@ class FailureBranches:
                 found.update(id(branch) for (_, branch), is_failure in taken if is_failure)
         return found
 
-    def of_check(self) -> tuple[bool, bool]:
+    def of_check(self) -> Signs:
         """The signs of a mapping that is used as a condition."""
         last = self._statements[-1] if self._statements else None
         return self._signs(last.value if isinstance(last, s.SetRoot) and not last.path else None, None)
@@ -54,24 +65,27 @@ class FailureBranches:
                 return True
         return False
 
-    def _signs(self, case: s.Node | None, subject: s.Node | None) -> tuple[bool, bool]:
+    def _signs(self, case: s.Node | None, subject: s.Node | None) -> Signs:
         if case is None:
-            return False, False
+            return Signs()
         if subject and isinstance(case, s.Literal):
             return self._judge(s.Binary(case.at, "==", subject, case), None, False)
         return self._judge(case, subject, False)
 
-    def _judge_afresh(self, node: s.Node, this: s.Node | None, negated: bool) -> tuple[bool, bool]:
-        """Whether the condition asks for a failure, and whether it takes every healthy record."""
+    def _judge_afresh(self, node: s.Node, this: s.Node | None, negated: bool) -> Signs:
         node = self._resolved(node)
         if isinstance(node, s.Call) and s.is_call(node, "not") and node.receiver:
             return self._judge(node.receiver, this, not negated)
         if isinstance(node, s.Binary) and node.operator in ("&&", "||"):
             left, right = self._judge(node.left, this, negated), self._judge(node.right, this, negated)
-            either = (node.operator == "||") != negated
-            return left[0] or right[0], (left[1] or right[1]) if either else (left[1] and right[1])
+            join = any if (node.operator == "||") != negated else all
+            all_failed = join([left.takes_all_failed, right.takes_all_failed])
+            asks = (all_failed or (left.asks and right.asks)) if join is any else (left.asks or right.asks)
+            return Signs(asks, all_failed, join([left.takes_all_healthy, right.takes_all_healthy]))
         polarity = self._polarity(node, this)
-        return (False, False) if polarity is None else (polarity != negated, polarity == negated)
+        if polarity is None:
+            return Signs()
+        return Signs(takes_all_healthy=True) if polarity == negated else Signs(asks=True, takes_all_failed=True)
 
     def _polarity(self, node: s.Node, this: s.Node | None) -> bool | None:
         """True if the expression holds for a failure, False if for none, and None if it is about other things."""
@@ -98,10 +112,10 @@ class FailureBranches:
         return node
 
 
-def among(signs: Iterable[tuple[bool, bool]]) -> list[bool]:
+def among(signs: Iterable[Signs]) -> list[bool]:
     """Which of a chain of branches are failure branches, given the signs of their conditions."""
     verdicts, only_failed_remain = [], False
-    for asks, takes_healthy in signs:
-        verdicts.append(asks or only_failed_remain)
-        only_failed_remain |= takes_healthy
+    for each in signs:
+        verdicts.append(each.asks or only_failed_remain)
+        only_failed_remain |= each.takes_all_healthy
     return verdicts

@@ -71,6 +71,10 @@ INTEGERS = frozenset({int, Narrow, Unsigned, NarrowUnsigned})
 NUMBERS = FLOATS | INTEGERS | {Raw}
 
 
+# Code for "boxing this float would leave it as it is", which holds for nearly all that have a fraction.
+NEEDS_NO_BOX = "1e-5 <= {} % 1.0 <= 0.99999"
+
+
 def boxed(number: float) -> float:
     """The form in which a float64 may be put into an array or object."""
     if not number.is_integer():

@@ -33,6 +33,8 @@ from headrace.bloblang.values import (
 TEXTS: frozenset[type] = frozenset({str, bytes, Timestamp})
 _ADDABLE = NUMBERS - {Narrow, NarrowUnsigned, Float32}
 _PLAIN = (int, float)
+# A decimal from the input meets one of these in most sums, and then both are plainly floats.
+_EVERYDAY = (int, float, Raw)
 
 
 def _mismatch(verb: str, left: Value, right: Value) -> MappingError:
@@ -53,6 +55,13 @@ def _operands(verb: str, left: Value, right: Value) -> tuple[Number, Number]:
 
 def _arithmetic(verb: str, apply: Callable[[Any, Any], Any]) -> Callable[[Value, Value], Value]:
     def compute(left: Value, right: Value) -> Value:
+        if (
+            type(left) is Raw
+            and type(right) in _EVERYDAY
+            and (x := float(left)) % 1 > 0
+            and -1e15 < (y := float(right)) < 1e15
+        ):
+            return apply(x, y)
         a, b = _operands(verb, left, right)
         result = apply(a, b)
         if type(a) is float:

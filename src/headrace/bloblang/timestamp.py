@@ -145,6 +145,8 @@ class Timestamp:
         second = _WHOLE_UTC_SECONDS.get(text[17:])
         if second is not None:
             return Timestamp(_read_to_minute(text[:17]) + second, 0, UTC)
+        if len(text) == 25 and text[19:] in _WHOLE_HOUR_OFFSETS and text[17:19] in _SECONDS:
+            return Timestamp.from_offset(_read_to_minute(text[:17]) + _SECONDS[text[17:19]], 0, read_offset(text[19:]))
         match = _match_rfc3339(text)
         if not match:
             raise MappingError(_NOT_RFC3339)
@@ -218,7 +220,9 @@ class Timestamp:
 
 
 _TWO_DIGITS = tuple(f"{number:02}" for number in range(60))
-_WHOLE_UTC_SECONDS = {f"{digits}Z": second for second, digits in enumerate(_TWO_DIGITS)}
+_SECONDS = {digits: second for second, digits in enumerate(_TWO_DIGITS)}
+_WHOLE_UTC_SECONDS = {f"{digits}Z": second for digits, second in _SECONDS.items()}
+_WHOLE_HOUR_OFFSETS = {f"{sign}{hours}:00" for sign in "+-" for hours in _TWO_DIGITS[:15]}
 _NOT_RFC3339 = "expected an RFC 3339 timestamp such as 2006-01-02T15:04:05Z, got other text"
 
 # Go also lets the hour have one digit and the fraction follow a comma.

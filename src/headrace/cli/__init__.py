@@ -13,6 +13,8 @@ DONE, FAILED, REFUSED, PAUSED = 0, 1, 2, 3
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
+    # Python gives None for a stream that was closed before we started.
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     try:
         code = _run(words)
         sys.stdout.flush()

@@ -10,8 +10,8 @@ from headrace.cli.workflows import given_arguments
 from headrace.diagnostics import Refused
 from headrace.document import read_source
 from headrace.formats import load_workflow, parse
+from headrace.secrets import Secrets
 from headrace.workflow.graph import draw
-from headrace.workflow.secrets import Secrets
 
 
 def main(options: Namespace) -> int:

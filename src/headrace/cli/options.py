@@ -57,8 +57,11 @@ def _own_and_extra(words: list[str]) -> tuple[list[str], list[str]]:
     for word in remaining:
         if word in _VALUED:
             # Joined, so that the value may begin with a dash.
-            own.append(word if (value := next(remaining, None)) is None else f"{word}={value}")
-        elif word in _SWITCHES or word.partition("=")[0] in _VALUED:
+            word = word if (value := next(remaining, None)) is None else f"{word}={value}"
+        option, _, value = word.partition("=")
+        if (option == "--mode" and value not in ("human", "tool")) or (option == "--file" and named):
+            extra.append(word)
+        elif word in _SWITCHES or option in _VALUED:
             own.append(word)
         elif named or word.startswith("-") or (extra and extra[-1].startswith("--") and "=" not in extra[-1]):
             extra.append(word)

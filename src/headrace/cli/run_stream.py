@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from types import FrameType
 
 from msgspec import structs
@@ -30,7 +31,8 @@ def main(options: Namespace, root: Map, variables: dict[str, str]) -> int:
     tune_memory()
     stop = _StopSignal(plan.shutdown_timeout)
     result = streams.execute(plan, root.source.file, options.workers, stop.received)
-    _show(result, options.json)
+    with suppress(OSError):
+        _show(result, options.json)
     return 128 + stop.number if stop.number else DONE if result.ok else FAILED
 
 
@@ -63,6 +65,5 @@ class _StopSignal:
             os.write(2, b"Stopped at once. Records that were read but not yet written are not delivered.\n")
             os._exit(128 + self.number)
         self.number = number
-        if hasattr(signal, "setitimer"):
-            signal.signal(signal.SIGALRM, self._handle)
-            signal.setitimer(signal.ITIMER_REAL, max(self._timeout, 0.001))
+        signal.signal(signal.SIGALRM, self._handle)
+        signal.setitimer(signal.ITIMER_REAL, max(self._timeout, 0.001))

@@ -112,7 +112,7 @@ def _rejects(rejects: RejectStore, options: Namespace) -> None:
     if options.json:
         write(b'{"rejects":[')
         for number, reject in enumerate(rejects):
-            write(b",\n"[not number :] + msgspec.json.encode(_reject_as_json(reject)))
+            write((b",\n" if number else b"\n") + msgspec.json.encode(_reject_as_json(reject)))
         write(b"\n]}\n")
     elif options.raw:
         for reject in rejects:

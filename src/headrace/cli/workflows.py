@@ -12,7 +12,7 @@ from headrace.api import Result, workflows
 from headrace.cli import DONE, FAILED, PAUSED, envelope
 from headrace.cli.output import show_diagnostics, usage_error
 from headrace.diagnostics import printable
-from headrace.workflow.secrets import Secrets
+from headrace.secrets import Secrets
 from headrace.workflow.terminal import write_text
 from headrace.workflow.values import Value, parse_json, to_json
 

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 50
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
+# Excel's way to state the delimiter.
+_STATED = re.compile(r"(?i)sep=(.)\n")
 _MOST_TITLE_ROWS = 10
 
 
@@ -70,14 +73,14 @@ def check_delimiter(delimiter: str) -> None:
         raise CsvError("the delimiter must be one character, other than a quote or a line break")
 
 
-def quick_rows(text: str, dialect: Dialect) -> Reader:
-    """The fields of each row, at C speed. Raises `csv.Error` where `rows` would have more to say."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    return csv.reader(io.StringIO(text, newline="\n"), delimiter=dialect.delimiter, strict=True)
+def quick_rows(data: bytes, dialect: Dialect) -> Reader:
+    """The fields of each row, at C speed. Raises `csv.Error` or ValueError where `rows` would have more to say."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(data)))
+    return csv.reader(map(bytes.decode, io.BytesIO(data)), delimiter=dialect.delimiter, strict=True)
 
 
 def rows(text: str, dialect: Dialect) -> Iterator[Row]:
-    """Every row of text whose lines end in `\\n`. A broken row costs its first line, and reading goes on."""
+    """Every row of text whose lines end in `\\n`. Reading goes on after a broken one."""
     field, position, line = _field_pattern(dialect).match, 0, 1
     while position < len(text):
         fields, end, found = [], position, None
@@ -90,22 +93,24 @@ def rows(text: str, dialect: Dialect) -> Iterator[Row]:
             source = text[position:end].removesuffix("\n")
             yield Row(line, source, fields if source else [])
         else:
-            end = text.find("\n", position) + 1 or len(text)
+            # The row runs to the quote that closes the field, so that no part of it is taken for a row of its own.
+            closed = _QUOTED.match(text, end)
+            end = text.find("\n", closed.end() if closed else end) + 1 or len(text)
             problem = "a quoted field is not closed, or has text after its closing quote"
             yield Row(line, text[position:end].removesuffix("\n"), [], problem)
         line += text.count("\n", position, end)
         position = end
 
 
-def first_lines(text: str, dialect: Dialect) -> list[int]:
+def first_lines(data: bytes, dialect: Dialect) -> list[int]:
     """The line on which each row begins."""
-    reader = quick_rows(text, dialect)
+    reader = quick_rows(data, dialect)
     try:
-        if "\r" not in text:
+        if b"\r" not in data:
             return [1, *(reader.line_num + 1 for _ in reader)]
-    except csv.Error:
+    except csv.Error, ValueError:
         pass
-    return [row.line for row in rows(text, dialect)]
+    return [row.line for row in rows(data.decode(errors="surrogateescape"), dialect)]
 
 
 @cache
@@ -140,6 +145,8 @@ def _boundary_patterns(dialect: Dialect) -> tuple[re.Pattern[bytes], re.Pattern[
 
 def find_table(sample: str, delimiter: str | None, *, lazy_quotes: bool, has_header: bool) -> Table | None:
     """The layout of a file that begins with `sample`, or None if that holds no row."""
+    if stated := _STATED.match(sample):
+        delimiter, sample = delimiter or stated[1], sample[stated.end() - 1 :]
     dialect = Dialect(delimiter or _delimiter_of(sample), lazy_quotes)
     filled = list(islice((row for row in rows(sample, dialect) if not row.is_blank), _SAMPLE_ROWS))
     if not filled:
@@ -147,10 +154,10 @@ def find_table(sample: str, delimiter: str | None, *, lazy_quotes: bool, has_hea
     first = _after_title(filled) if has_header else filled[0]
     if first.problem:
         raise CsvError(f"line {first.line}: {first.problem}")
-    if len(first.fields) == 1 and not delimiter and dialect.delimiter != ",":
+    if len(first.fields) == 1 and not delimiter and filled[1:] and (dialect.delimiter != "," or _is_wider(filled[1:])):
         raise CsvError(
             f"line {first.line} is one field, but the rows below split at {dialect.delimiter!r}; "
-            'remove it if it is a title, or state the delimiter as "," if the file has one column'
+            "remove it if it is a title, or state a delimiter if the file has one column"
         )
     if not has_header:
         return Table(dialect, None, len(first.fields), first.line - 1)
@@ -164,18 +171,22 @@ def find_table(sample: str, delimiter: str | None, *, lazy_quotes: bool, has_hea
 
 
 def _delimiter_of(sample: str) -> str:
-    """The delimiter that cuts the most rows to one same width. The comma is the default, so it wins a tie.
+    """The delimiter that cuts the most rows to one same width. Where none does, the comma.
 
     `csv.Sniffer` gives up on a ragged row, and takes an apostrophe for a quote and so misreads plain files.
     """
 
-    def regularity(delimiter: str) -> tuple[bool, int, int]:
+    def regularity(delimiter: str) -> tuple[bool, int]:
         found = [len(row.fields) for row in islice(rows(sample, Dialect(delimiter)), _SAMPLE_ROWS) if not row.is_blank]
         width, times = max(Counter(w for w in found if w > 1).items(), key=lambda item: item[::-1], default=(1, 0))
         is_table = times * 2 >= len(found) > 0 and width in found[:_MOST_TITLE_ROWS]
-        return is_table and found[0] == width, times if is_table else 0, delimiter == ","
+        return is_table and found[0] == width, times if is_table else 0
 
-    return max(_DELIMITERS, key=regularity)
+    scores = {delimiter: regularity(delimiter) for delimiter in _DELIMITERS}
+    best, *rivals = (delimiter for delimiter, score in scores.items() if score == max(scores.values()))
+    if rivals and scores[best] > (True, 1):
+        raise CsvError(f"every row splits evenly both at {best!r} and at {rivals[0]!r}; state the delimiter")
+    return best
 
 
 def _after_title(filled: list[Row]) -> Row:
@@ -186,10 +197,13 @@ def _after_title(filled: list[Row]) -> Row:
     if not title or _cells(header) != width or sum(len(row.fields) == width for row in data) * 2 <= len(data):
         return filled[0]
     set_apart = header.line > title[-1].line + 1
-    padded = len(title[0].fields) > 2 and bool(title[0].fields[0])
+    padded = len(title[0].fields) > 2 and " " in title[0].fields[0].strip()
     names_above_numbers = not _has_number(header) and any(map(_has_number, data))
-    unpadded = all(len(row.fields) == 1 for row in title)
-    return header if set_apart or padded or (unpadded and names_above_numbers) else filled[0]
+    return header if set_apart or padded or (bool(title[0].fields[0]) and names_above_numbers) else filled[0]
+
+
+def _is_wider(below: list[Row]) -> bool:
+    return len(below) > 1 and len({len(row.fields) for row in below}) == 1 and len(below[0].fields) > 1
 
 
 def _cells(row: Row) -> int:

@@ -4,6 +4,7 @@ import fcntl
 import glob
 import os
 import select
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from io import RawIOBase
@@ -16,13 +17,18 @@ def matching_files(patterns: Iterable[str]) -> tuple[list[str], list[str]]:
     unmatched = []
     for pattern in patterns:
         # A name such as `data[1].csv` is a file before it is a pattern.
-        paths = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True, include_hidden=True)
-        files = sorted(path for path in paths if not os.path.isdir(path))
+        paths = [pattern] if os.path.exists(pattern) else _expanded(pattern)
+        files = sorted(path for path in paths if os.path.exists(path) and not os.path.isdir(path))
         for path in files:
             found.setdefault(os.path.abspath(path), path)
         if not files:
             unmatched.append(pattern)
     return list(found.values()), unmatched
+
+
+def _expanded(pattern: str) -> list[str]:
+    """As in Go, `[^a]` is any character but `a`."""
+    return glob.glob(pattern.replace("[^", "[!"), recursive=True, include_hidden=True)
 
 
 def write_all(file: RawIOBase, data: bytes) -> None:
@@ -36,6 +42,10 @@ def write_all(file: RawIOBase, data: bytes) -> None:
 
 def write_stream(stream: TextIO, data: bytes) -> None:
     """Write to stdout or stderr now, whole, however it is buffered."""
+    if not hasattr(stream, "buffer"):
+        # A caller has put a text stream in its place.
+        stream.write(data.decode(errors="surrogateescape"))
+        return
     stream.flush()
     unbuffered: Any = getattr(stream.buffer, "raw", stream.buffer)
     write_all(unbuffered, data)
@@ -46,6 +56,14 @@ def widen_pipe(descriptor: int) -> int:
     with suppress(AttributeError, OSError):
         return fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1024 * 1024) - 2 * os.sysconf("SC_PAGE_SIZE")
     return select.PIPE_BUF
+
+
+def file_id(file: str | int) -> tuple[int, int] | None:
+    """What a regular file is, by whatever name."""
+    with suppress(OSError):
+        if stat.S_ISREG((status := os.stat(file)).st_mode):
+            return status.st_dev, status.st_ino
+    return None
 
 
 def is_pattern(path: str) -> bool:

@@ -4,7 +4,6 @@ A configuration is a `msgspec.Struct`, and its annotations are the schema. A typ
 `from_node(node, binder)` class method, or is `Annotated` with such a function.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import NoneType
@@ -12,13 +11,13 @@ from typing import Annotated, Any, Literal, TypeAliasType, Union, get_args, get_
 
 from msgspec import Struct, structs
 
-from headrace.diagnostics import Diagnostic, Refused, Source, did_you_mean
+from headrace.diagnostics import Diagnostic, Refused, Source, closest, did_you_mean
+from headrace.document.loader import load_text
 from headrace.document.nodes import Map, Node, Scalar, Seq
+from headrace.document.scalars import typed
 from headrace.document.variables import FilledScalar
 
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
-_INTEGER = re.compile(r"[-+]?[0-9][0-9_]{0,30}(?<!_)")
-_DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 
 
 class Reported(Exception):
@@ -83,7 +82,7 @@ class Binder:
                     self.report(diagnostic)
                 raise Reported from None
         if origin is list:
-            items = [] if node.is_null else self.expect(node, Seq, "a list").items
+            items = [] if node.is_null else self.expect(self._list_in_variable(node), Seq, "a list").items
             return list(self.bind_each((str(index), item, arguments[0]) for index, item in enumerate(items)).values())
         if origin is dict:
             return self.bind_each((key, value, arguments[1]) for key, value in self.map(node).entries.items())
@@ -131,6 +130,24 @@ class Binder:
         hint = "begin each item with `- `, or put the items between `[` and `]`" if kind is Seq else None
         raise self.error(node, "wrong-type", f"{self._subject} must be {words}, but is {node.kind}", hint)
 
+    def _list_in_variable(self, node: Node) -> Node:
+        """`paths: ${PATHS}`, where the variable holds `[a, b]`."""
+        if not (
+            isinstance(node, Scalar) and node.text.startswith("${") and (text := self.source(node).text)[:1] == "["
+        ):
+            return node
+        try:
+            return load_text(Source(text, node.text))
+        except Refused:
+            return node
+
+    def _is_empty(self, node: Node, annotation: Any) -> bool:
+        """Null, or a variable with nothing in it where text is not wanted. The field then keeps its default."""
+        filled = isinstance(node, Scalar) and annotation in (int, float, bool) and node.text.startswith("${")
+        return node.is_null or (
+            filled and isinstance(node, Scalar) and not FilledScalar(node, self.variables, self.report).text
+        )
+
     def map(self, node: Node) -> Map:
         return Map(node.source, node.start, {}, {}) if node.is_null else self.expect(node, Map, "a map")
 
@@ -148,10 +165,13 @@ class Binder:
             return text
         if kind is bool and text.lower() in _BOOLEANS:
             return _BOOLEANS[text.lower()]
-        if kind is int and _INTEGER.fullmatch(text):
-            return int(text.replace("_", ""))
-        if kind is float and _DECIMAL.fullmatch(text):
-            return float(text)
+        number = typed(text.replace("_", ""))
+        if (
+            type(number) in (int, float)
+            and abs(number) < 2**63
+            and (kind is float or (kind is int and number % 1 == 0))
+        ):
+            return float(number) if kind is float else int(number)
         wanted = {bool: "`true` or `false`", int: "a whole number", float: "a number"}[kind]
         raise self.error(node, "wrong-type", f"{self._subject} must be {wanted}")
 
@@ -168,21 +188,23 @@ class Binder:
         fields = {field.name.removesuffix("_"): field for field in structs.fields(schema) if field.name not in given}
         written, errors = self.map(node), self._errors
         written = written.without(*(name for name in self.ignored if name not in fields))
-        suggested = set()
+        misspelt = set()
         for name in [name for name in written.entries if name not in fields]:
             if name in getattr(schema, "unsupported", ()):
                 self.error(written.keys[name], "unsupported", f"Headrace does not support `{name}` here")
                 continue
             hint = did_you_mean(name, fields)
-            suggested.add(hint)
+            misspelt.add(closest(name, fields))
             known = f"the fields are {', '.join(f'`{field}`' for field in fields)}" if fields else "it takes none"
             self.error(written.keys[name], "unknown-field", f"{self._subject} has no field `{name}`", hint or known)
         for name, field in fields.items():
             absent = name not in written.entries or written.entries[name].is_null
-            if field.required and absent and did_you_mean(name, [name]) not in suggested:
+            if field.required and absent and name not in misspelt:
                 self.error(node, "missing-field", f"{self._subject} needs the field `{name}`")
         present = (
-            (n, value, fields[n].type) for n, value in written.entries.items() if n in fields and not value.is_null
+            (n, value, fields[n].type)
+            for n, value in written.entries.items()
+            if n in fields and not self._is_empty(value, fields[n].type)
         )
         values = self.bind_each(present)
         if self._errors > errors:

@@ -22,12 +22,19 @@ class FilledScalar(Source):
         self._scalar = scalar
         self._variables = variables or {}
         self._report = report
+        self._places: dict[int, Place] = {}
         # Each reference's span as written, and the length of what took its place.
         self._fillings: list[tuple[int, int, int]] = []
         text = scalar.text if variables is None else _REFERENCE.sub(self._fill, scalar.text)
         super().__init__(text, scalar.source.file)
 
     def place(self, offset: int) -> Place:
+        # Finding one walks the scalar, and is asked for every record that fails.
+        if offset not in self._places:
+            self._places[offset] = self._find(offset)
+        return self._places[offset]
+
+    def _find(self, offset: int) -> Place:
         for start, end, length in self._fillings:
             if offset <= start:
                 break
@@ -56,7 +63,9 @@ class FilledScalar(Source):
             hint = f"write `${{{name}:...}}`, or `${{{name}:--1}}` for a negative number"
             self._report(Diagnostic("not-portable", message, place, hint, "warning"))
         if not value and default is not None:
-            value = default
+            # Benthos fills the file's text in first, so there quotes round a whole value's default are YAML's.
+            is_whole = not self._scalar.style and reference[0] == self._scalar.text
+            value = default[1:-1] if is_whole and re.fullmatch(r'"[^"\\]*"|\'[^\']*\'', default) else default
         if value is None:
             if name.isdigit():
                 # A group in a regular expression's replacement.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from headrace.diagnostics import Diagnostic, Refused, Source
 from headrace.document import Map, Node, Seq, load_text
+from headrace.secrets import Secrets
 
 if TYPE_CHECKING:
     from headrace.stream.plan import StreamPlan
@@ -66,7 +67,11 @@ def is_dataflow(root: Map) -> bool:
 def load_stream(root: Map, variables: Mapping[str, str], overrides: Mapping[str, str]) -> StreamPlan:
     from headrace.formats import jobspec
 
-    plan = jobspec.load(root, variables, overrides)
+    secrets = Secrets()
+    secrets.add_named(variables)
+    with secrets.masking():
+        plan = jobspec.load(root, variables, overrides)
+    plan.secrets = secrets
     plan.reload = partial(load_stream, root, dict(variables), dict(overrides))
     return plan
 

@@ -135,7 +135,7 @@ def _unwrap(root: Map, binder: Binder) -> tuple[Map, Node]:
     for name in strays:
         belongs_inside = name in _Config.__struct_fields__
         hint = "move it under `config`" if belongs_inside else did_you_mean(name, _JOB_KEYS)
-        if name in ("input", "pipeline", "output"):
+        if name in ("input", "pipeline", "processors", "output"):
             # Ignoring a stray `pipeline` would send the records out unprocessed.
             binder.error(root.keys[name], "unknown-field", f"`{name}` cannot stand beside `config`", hint)
         else:

@@ -17,6 +17,7 @@ _MIGRATIONS = (
             file TEXT NOT NULL,
             name TEXT NOT NULL,
             kind TEXT NOT NULL,
+            nested INTEGER NOT NULL,
             state TEXT NOT NULL,
             process INTEGER NOT NULL,
             started REAL NOT NULL,

@@ -49,8 +49,9 @@ class Runs:
     def begin(self, file: str, name: str, kind: Kind) -> Run:
         run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
         self._database.execute(
-            "INSERT INTO runs (id, file, name, kind, state, process, started) VALUES (?, ?, ?, ?, 'running', ?, ?)",
-            (run_id, storable(file), storable(name), kind, os.getpid(), time.time()),
+            "INSERT INTO runs (id, file, name, kind, nested, state, process, started)"
+            " VALUES (?, ?, ?, ?, ?, 'running', ?, ?)",
+            (run_id, storable(file), storable(name), kind, _within_a_step(), os.getpid(), time.time()),
         )
         return self.find(run_id)
 
@@ -81,7 +82,8 @@ class Runs:
     def find(self, name: str) -> Run:
         """By its id, by the start or end of its id, or as `last`."""
         if name == "last":
-            found = self.recent(1)
+            # Not the stream that a workflow's step ran, unless a step is asking.
+            found = self._select("WHERE nested <= ? ORDER BY number DESC LIMIT 1", _within_a_step())
         else:
             found = self._select("WHERE id = ?", name) or self._select(
                 "WHERE substr(id, 1, length(?1)) = ?1 OR substr(id, -length(?1)) = ?1 LIMIT 2", storable(name)
@@ -124,9 +126,11 @@ class Runs:
         return runs
 
 
+def _within_a_step() -> bool:
+    return "HEADRACE_STEP" in os.environ
+
+
 def _is_alive(process: int) -> bool:
-    if os.name != "posix":
-        return True
     try:
         os.kill(process, 0)
     except OSError as error:

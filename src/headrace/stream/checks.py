@@ -32,4 +32,4 @@ class DealtWith(Step):
 
 def failure_cases(checks: Sequence[Mapping | None]) -> list[bool]:
     """Which cases a record reaches because it has failed."""
-    return failure_branches.among(check.branches.of_check() if check else (False, False) for check in checks)
+    return failure_branches.among(check.branches.of_check() if check else failure_branches.Signs() for check in checks)

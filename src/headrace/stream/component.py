@@ -15,7 +15,7 @@ from headrace.bloblang.library.time import parse_duration
 from headrace.bloblang.mapping import Interpolation, Mapping
 from headrace.bloblang.message import Environment
 from headrace.diagnostics import Diagnostic, Place, did_you_mean
-from headrace.document import Binder, Map, Node, Seq
+from headrace.document import Binder, Map, Node, Scalar, Seq
 from headrace.stream import catalogue
 
 _LABEL = re.compile(r"(?!_)[A-Za-z0-9_-]+")
@@ -95,7 +95,7 @@ class Component(Struct, kw_only=True):
     @classmethod
     def from_node(cls, node: Node, binder: StreamBinder) -> Self:
         written = binder.expect(node, Map, f"a map that names a{'n' * (cls.kind[0] in 'io')} {cls.kind}")
-        name = cls._name(written, binder)
+        name = cls._name(written := written.without(), binder)
         module, _, class_name = catalogue.SUPPORTED[cls.kind][name].partition(":")
         schema: type[Self] = getattr(import_module(f"headrace.stream.{cls.kind}s.{module}"), class_name)
         config = written.entries[name]
@@ -115,7 +115,11 @@ class Component(Struct, kw_only=True):
     @classmethod
     def _name(cls, written: Map, binder: Binder) -> str:
         supported = catalogue.SUPPORTED[cls.kind]
-        names = list(written.without("label", *cls.beside).entries)
+        names = list(written.without("label", "type", *cls.beside).entries)
+        # The oldest configs also say which component it is with `type`.
+        if isinstance(stated := written.entries.get("type"), Scalar) and stated.text not in names:
+            names.insert(0, stated.text)
+            written.put(stated, Map(written.source, written.start, {}, {}))
         if not names:
             raise binder.error(written, "missing-field", f"no {cls.kind} is named here")
         known = {*supported, *catalogue.ELSEWHERE[cls.kind]}

@@ -7,10 +7,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Protocol
 
-from headrace.bloblang.errors import Failure
 from headrace.diagnostics import Diagnostic
 from headrace.store.rejects import Reject, RejectStore, StoreFull
-from headrace.stream.blocks import Chunk, Moved
+from headrace.stream.blocks import Chunk, Moved, Source
 from headrace.stream.context import InputFailed, Stopping
 from headrace.stream.outcome import Counts, Outcome
 from headrace.stream.outputs import Unwritable
@@ -39,8 +38,6 @@ class Engine:
         self, plan: StreamPlan, rejects: RejectStore, observer: Observer, workers: int, stopping: Callable[[], bool]
     ) -> None:
         self.counts = Counts()
-        self.unnoticed = 0
-        self.first_unnoticed: Failure | None = None
         self.analysis = plan.analysis
         # State must come out as one process would leave it, which is simplest with one process.
         self._worker_count = 1 if plan.analysis.stateful else min(workers, plan.most_workers or workers)
@@ -102,28 +99,30 @@ class Engine:
         source.lines += outcome.lines
         if outcome.logs:
             self._observer.log(outcome.logs)
+        self._store(outcome.rejects, source)
         for (sink, target), records in outcome.parcels.items():
             try:
                 self._plan.sinks[sink].write(target, records)
             except Unwritable as refusal:
-                outcome.rejects += [Reject(str(refusal), "output", None, record, b"{}", "output") for record in records]
+                self._store([Reject(str(refusal), "output", None, data, b"{}", "output") for data in records], source)
                 outcome.counts.written -= len(records)
                 outcome.counts.rejected += len(records)
-        if outcome.rejects:
-            for reject in outcome.rejects:
-                reject.source = source.name
-            self._store(outcome.rejects)
-            self._observer.rejected(outcome.rejects)
         self.counts.add(outcome.counts)
-        self.unnoticed += outcome.unnoticed
-        self.first_unnoticed = self.first_unnoticed or outcome.first_unnoticed
         self._observer.advance(chunk.advance, self.counts)
         if chunk.acknowledge:
             for each in self._plan.sinks.values():
                 each.sync()
             chunk.acknowledge()
 
-    def _store(self, rejects: list[Reject]) -> None:
+    def _store(self, rejects: list[Reject], source: Source) -> None:
+        if rejects:
+            masked = {reason: self._plan.secrets.mask(reason) for reason in {reject.reason for reject in rejects}}
+            for reject in rejects:
+                reject.source, reject.reason = source.name, masked[reject.reason]
+            self._wait_for_room(rejects)
+            self._observer.rejected(rejects)
+
+    def _wait_for_room(self, rejects: list[Reject]) -> None:
         """A full store fails a run that can be started again, and pauses one that cannot."""
         warned = False
         while True:

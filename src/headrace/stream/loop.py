@@ -228,9 +228,8 @@ class Loop:
         code.facts.clear()
 
     def filter(self) -> None:
-        """The record ends here, on purpose."""
-        with self.code.block("if failure is not None"):
-            self.code.line("outcome.note_filtered(failure)")
+        """The record ends here. A failed one may only lack what the failed step should have set, so it is kept."""
+        self.withhold_if_failed()
         self.code.line("filtered += 1")
         self.code.line("continue")
 

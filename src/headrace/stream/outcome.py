@@ -49,9 +49,6 @@ class Outcome(Struct):
     parcels: dict[Target, list[bytes]] = {}
     rejects: list[Reject] = []
     logs: list[str] = []
-    # Failures that nothing dealt with, of records that were then filtered out.
-    unnoticed: int = 0
-    first_unnoticed: Failure | None = None
     # How many lines of the input the block covered.
     lines: int = 0
 
@@ -65,11 +62,6 @@ class Outcome(Struct):
         self.rejects.append(
             Reject(cause.text, cause.path, cause.place, content, metadata, origin.made_by, origin.position)
         )
-
-    def note_filtered(self, failure: Failure) -> None:
-        if not failure.dealt_with:
-            self.unnoticed += 1
-            self.first_unnoticed = self.first_unnoticed or failure.first or failure
 
 
 def _storable(value: Value) -> Value:

@@ -1,11 +1,12 @@
 """A stream, ready to run, whatever kind of file it came from."""
 
-import os
 from collections.abc import Callable
 
 from headrace.bloblang.analysis import combined
 from headrace.bloblang.errors import Failure, describe
+from headrace.connectors.files import file_id
 from headrace.diagnostics import Diagnostic
+from headrace.secrets import Secrets
 from headrace.stream.blocks import Block
 from headrace.stream.chain import Chain
 from headrace.stream.component import Component
@@ -34,6 +35,7 @@ class StreamPlan:
     ) -> None:
         self.input = input_
         self.name = ""
+        self.secrets = Secrets()
         self.warnings: list[Diagnostic] = []
         self.most_workers: int | None = None
         self.shutdown_delay = 0.0
@@ -55,16 +57,15 @@ class StreamPlan:
     def preflight(self) -> list[Diagnostic]:
         """What on this machine stands in the way."""
         problems = [problem for component in self._components for problem in component.preflight()]
-        written = set(map(os.path.realpath, self.files_written))
+        # A stream that appended to a file which it reads would never end.
+        read = self.input.file_ids()
+        for sink in self.sinks.values():
+            sink.forbidden = read
+        hint = "write to a path that the input does not match"
         return problems + [
-            Diagnostic(
-                "output-is-input",
-                f"`{path}` is both read and written, so the run would never end",
-                self.input.identity.place("paths"),
-                "write to a path that `paths` does not match",
-            )
-            for path in self.input.files()
-            if os.path.realpath(path) in written and os.path.isfile(path)
+            Diagnostic("output-is-input", f"`{path}` is both read and written", self.input.identity.place(), hint)
+            for path in self.files_written
+            if file_id(path) in read
         ]
 
     def process(self, block: Block) -> Outcome:

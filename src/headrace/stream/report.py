@@ -2,9 +2,11 @@
 
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from headrace.diagnostics import Diagnostic
+from headrace.secrets import Secrets
 from headrace.store.rejects import Reject
 from headrace.stream.outcome import Counts
 
@@ -17,7 +19,8 @@ _REFRESH = 0.1
 
 
 class Report:
-    def __init__(self, total_bytes: int | None, shows_bar: bool) -> None:
+    def __init__(self, secrets: Secrets, total_bytes: int | None, shows_bar: bool) -> None:
+        self._secrets = secrets
         self._total = total_bytes
         self._done = 0
         self._next_refresh = time.monotonic() + _QUIET_START if shows_bar else float("inf")
@@ -25,10 +28,13 @@ class Report:
         self._reasons: set[object] = set()
 
     def _print(self, text: str) -> None:
+        text = self._secrets.mask(text)
         if self._bar:
             self._bar.console.out(text, highlight=False)
         else:
-            print(text, file=sys.stderr, flush=True)
+            # Nobody may be listening any more, which is no reason to stop the records.
+            with suppress(OSError):
+                print(text, file=sys.stderr, flush=True)
 
     def warn(self, diagnostic: Diagnostic) -> None:
         self._print(diagnostic.render())

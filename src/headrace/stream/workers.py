@@ -71,7 +71,7 @@ class Workers:
                 self._workers.append(_Worker(self._plan, self._workers))
             worker = self._workers[turn]
             # A worker that is waiting to hand over a result reads nothing, so what it is sent must fit its pipe.
-            while worker.owed > (len(message) <= worker.capacity):
+            while worker.owed > (1 if len(message) <= worker.capacity else 0):
                 self._collect()
             worker.send(message)
         worker.owed += 1

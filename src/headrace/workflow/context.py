@@ -14,6 +14,8 @@ class StepContext(Protocol):
     cwd: str
     # The absolute folder of the file in which the step is written.
     folder: str
+    # Where the run was started.
+    started_in: str
     # The step's `input` or `stdin`, or MISSING.
     input: Value
     # Every wait must end when this is cancelled, by raising `Cancelled`. Timeouts arrive this way too.
@@ -31,6 +33,9 @@ class StepContext(Protocol):
 
     def conceal(self, secret: str) -> None:
         """Mask this wherever logs, errors and history are shown."""
+
+    def forbid_retry(self) -> None:
+        """What follows must not happen twice, so neither this step nor any around it is retried."""
 
     def once[T](self, name: str, work: Callable[[], T]) -> T:
         """Journal a part of the step, so that it is not done again when the step goes on after `ask`."""

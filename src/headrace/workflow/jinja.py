@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from jinja2 import ChainableUndefined, StrictUndefined, TemplateSyntaxError, Undefined, nodes
 from jinja2 import pass_eval_context as at_run_time
-from jinja2.runtime import Context, missing
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 from markupsafe import Markup
 
@@ -93,7 +94,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     """A subclass may change how values print, and what stands for a key that is not there."""
 
     context_class = _LazyContext
-    concat = staticmethod(_spliced)  # type: ignore[assignment]
+    concat = staticmethod(_spliced)
 
     def __init__(self, *, keep_trailing_newline: bool) -> None:
         super().__init__(

@@ -22,7 +22,7 @@ _CLASSES = {
     "builtins": {"str", "complex"},
     "datetime": {"date", "datetime", "time", "timedelta", "timezone"},
     "decimal": {"Decimal"},
-    "headrace.workflow.values": {"Missing", "Number", "Row", "Rows", "Spliced"},
+    "headrace.workflow.values": {"Hole", "Missing", "Number", "Row", "Rows", "Spliced"},
 }
 
 

@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from typing import Protocol
 
 from msgspec import Struct, structs
 
 from headrace.diagnostics import HeadraceError, Refused
+from headrace.secrets import Secrets
 from headrace.store.journal import Entry, Journal, StepState
 from headrace.workflow.cancellation import Cancelled
 from headrace.workflow.frames import Ending, Failure, Frame, is_transparent, key_of
@@ -19,7 +21,6 @@ from headrace.workflow.ordering import Ordering
 from headrace.workflow.packing import Packer
 from headrace.workflow.plan import Block, Call, Gate, Loop, Retry, Scope, Step, Subflow, Workflow
 from headrace.workflow.results import Answer, Output, Question, Result, StepFailed
-from headrace.workflow.secrets import Secrets
 from headrace.workflow.values import MISSING, Value, to_text
 
 _FINISHED = ("passed", "failed", "skipped")
@@ -52,6 +53,7 @@ class Scheduler:
         self.secrets = secrets
         self.observer = observer
         self.deferred: dict[str, str | None] = {}
+        self.unrepeatable: set[str] = set()
         # A resumed run has so far only gone through what it had done before.
         self.catching_up = False
         self._gates = gates
@@ -124,7 +126,7 @@ class Scheduler:
                 # The steps inside may have left results that later steps read.
                 with suppress(Cancelled):
                     self._attempt(step, progress, structs.replace(frame, replaying=True))
-            raise StepFailed(entry.error or "", output=stored, repeatable=True)
+            raise StepFailed(entry.error or "", output=stored)
         if stored:
             return stored
         attempt = 1
@@ -133,7 +135,8 @@ class Scheduler:
                 with _deadline(step, frame) as timed:
                     return self._attempt(step, progress, timed)
             except StepFailed as failure:
-                if attempt >= step.retry.attempts or not failure.repeatable or frame.replaying:
+                repeatable = failure.repeatable and frame.key not in self.unrepeatable and not frame.replaying
+                if attempt >= step.retry.attempts or not repeatable:
                     raise
                 delay = max(_delay(step.retry, attempt), failure.retry_after or 0)
                 self.log(frame.key, f"[RETRY] attempt {attempt} of {step.retry.attempts} failed: {failure}")
@@ -217,7 +220,7 @@ class Scheduler:
                 ending = Ending(result, Failure(failure, frame.key, step.place))
         if result.state == "failed" and not ending.failure and not frame.responding:
             self.journal.settle(frame.key)
-        provisional = frame.responding or ending.failure is not None
+        provisional = frame.responding or frame.failing or ending.failure is not None
         self.journal.record(frame.key, result.state, result.seconds, result.error, packed, provisional)
         self.observer.ended(frame.key, result.state, result.seconds)
         return ending
@@ -274,6 +277,7 @@ class _Context:
 
     def __init__(self, scheduler: Scheduler, scope: Scope, frame: Frame, input_: Value, number: int) -> None:
         self.env, self.cwd, self.folder, self.input = scope.env, scope.cwd, frame.folder, input_
+        self.started_in = scope.services.cwd
         self.cancellation = frame.cancellation
         self.marker = marker_of(scheduler.journal, number)
         self.deferred: Mapping[str, str | None] = scheduler.deferred
@@ -288,6 +292,9 @@ class _Context:
 
     def conceal(self, secret: str) -> None:
         self._scheduler.secrets.add(to_text(secret))
+
+    def forbid_retry(self) -> None:
+        self._scheduler.unrepeatable.update(accumulate(self._frame.key.split("/"), "{}/{}".format))
 
     def once[T](self, name: str, work: Callable[[], T]) -> T:
         journal, packer, key = self._scheduler.journal, self._scheduler.packer, self._frame.below(f"~{name}").key

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, TextIO
 
 from headrace.connectors.files import write_stream
 from headrace.diagnostics import Refused, printable
+from headrace.secrets import Secrets
 from headrace.store.journal import StepState
 from headrace.workflow.frames import Frame
 from headrace.workflow.gates import Gates, OpenGate, Reply
-from headrace.workflow.secrets import Secrets
 from headrace.workflow.values import MISSING, parse_json, to_json
 
 if TYPE_CHECKING:

@@ -105,8 +105,16 @@ class Spliced(str):
         text.parts = kept
         return text
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[type[str], tuple[str]]:
-        return str, (str.__str__(self),)
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[type[Self], tuple[object]]:
+        kept = (Hole(_storable(p.value, p.text), str.__str__(p.text)) if isinstance(p, Hole) else p for p in self.parts)
+        return type(self), (tuple(kept),)
+
+
+def _storable(value: Value, text: str) -> Value:
+    """A template can put any object in a hole. Escaping goes only by numbers, lists and text, so those are kept."""
+    if isinstance(value, list):
+        return [_storable(item, to_text(item)) for item in value]
+    return value if value is None or type(value) in (int, float, bool, Spliced) else str.__str__(text)
 
 
 def parts_of(text: str) -> tuple[str | Hole, ...]:

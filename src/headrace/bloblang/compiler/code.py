@@ -14,7 +14,7 @@ from msgspec import UNSET, Struct, structs
 
 from headrace.bloblang.errors import InvalidMapping, Site
 from headrace.bloblang.message import UNPARSED
-from headrace.bloblang.numbers import Extreme, Whole, boxed
+from headrace.bloblang.numbers import NEEDS_NO_BOX, Extreme, Whole, boxed
 from headrace.bloblang.values import DATA, DELETED, MARKERS, NOTHING, Value, element
 from headrace.diagnostics import Diagnostic
 
@@ -129,7 +129,7 @@ class Code:
             return operand
         if operand.constant:
             return self.constant(boxed(operand.value), operand.literal)
-        box = self.call(boxed, operand)
+        box = f"({operand} if {NEEDS_NO_BOX.format(operand)} else {self.call(boxed, operand)})"
         if not operand.only(float):
             box = f"{box} if type({operand}) is float else {operand}"
         return self.let(box, *operand.types, Whole, Extreme)

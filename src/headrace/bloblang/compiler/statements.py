@@ -15,7 +15,7 @@ from headrace.bloblang.compiler.expressions import Compiler, Unit
 from headrace.bloblang.compiler.message_view import MessageView
 from headrace.bloblang.depth import DEEPEST_RECURSION, make_room
 from headrace.bloblang.errors import MappingError
-from headrace.bloblang.numbers import WHOLE_LIMIT, Extreme, Whole, boxed
+from headrace.bloblang.numbers import NEEDS_NO_BOX, WHOLE_LIMIT, Extreme, Whole, boxed
 from headrace.bloblang.paths import Path
 from headrace.bloblang.values import DATA, MARKERS, Deleted, Nothing, Value
 
@@ -136,6 +136,12 @@ class BodyCompiler(Compiler):
             branches.append((test, partial(store, kept)))
         if branches:
             self._branches(branches)
+        if (
+            isinstance(statement, s.SetRoot)
+            and _is_new_object(statement.value, value)
+            and all(map(paths.names_field, statement.path))
+        ):
+            self.owned[statement.path] = value.code if statement.path else self.root.code
 
     def _set_variable(self, name: str, value: Operand) -> None:
         variable = self.variables[name].code
@@ -152,7 +158,7 @@ class BodyCompiler(Compiler):
         """The value as it is stored in `root`. NaN and infinity fail here, where the place is known."""
         if not value.bare:
             return value
-        box = self.code.call(_box_finite, value)
+        box = f"{value} if {NEEDS_NO_BOX.format(value)} else {self.code.call(_box_finite, value)}"
         if final:
             box = f"int({value}) if {value}.is_integer() and 0.0 < {value} < {WHOLE_LIMIT} else {box}"
         if not value.only(float):
@@ -230,6 +236,11 @@ class BodyCompiler(Compiler):
             code.line(f"{self.metadata} = {{}}")
         else:
             code.line(f"{self.metadata}.pop({code.bind(statement.key)}, None)")
+
+
+def _is_new_object(node: s.Node, value: Operand) -> bool:
+    """Nothing else refers to it yet, so fields can be set in it without a copy."""
+    return not value.constant and (isinstance(node, s.ObjectLiteral) or s.is_call(node, "without"))
 
 
 def compile_maps(maps: dict[str, s.Body], unit: Unit) -> None:

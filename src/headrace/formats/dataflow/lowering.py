@@ -63,10 +63,6 @@ class _Lowering:
             leave=self._leave,
             on_error=self._on_error if "ignore_fail" in part.options else None,
         )
-        if step.runs == "through" and step.when:
-            # The journal makes a skip final, but one that was decided after a failure must not outlast that failure.
-            inner = Block([structs.replace(step, when=None)])
-            return [structs.replace(step, id="", name=None, body=inner, enter=None, leave=self._leave_unentered)]
         # The scheduler passes over a step that waits for a failure, and then later ones must find it skipped.
         return [self._bookkeeping(self._skip), step] if step.runs == "after_failure" else [step]
 
@@ -110,10 +106,6 @@ class _Lowering:
         if self._is_one_call and state.has_started:
             calls.record_run(state, result)
         state.end(passed=result.state == "passed", error=result.error)
-
-    def _leave_unentered(self, scope: Scope, result: Result) -> None:
-        if not self._state(scope).has_started:
-            self._leave(scope, result)
 
     @staticmethod
     def _doing(work: Of[object]) -> Of[Scope]:

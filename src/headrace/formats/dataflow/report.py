@@ -7,6 +7,7 @@ from itertools import islice
 import yaml
 from msgspec import Struct
 
+from headrace.diagnostics import MASK
 from headrace.document.scalars import plain
 from headrace.formats.dataflow.adapters import DEFAULT_ACTION, adapter_named
 from headrace.formats.dataflow.afterwards import SHOW, requests
@@ -14,9 +15,9 @@ from headrace.formats.dataflow.context import Context, Node, Variables, state_of
 from headrace.formats.dataflow.outline import LEVELS, STEP, Part
 from headrace.formats.dataflow.state import State
 from headrace.formats.dataflow.values import locate
+from headrace.secrets import Secrets, looks_secret
 from headrace.workflow.actions import Action
 from headrace.workflow.results import StepFailed
-from headrace.workflow.secrets import MASK, Secrets, looks_secret
 from headrace.workflow.values import Value, to_text
 
 _CHARACTERS = 1000

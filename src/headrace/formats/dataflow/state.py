@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from headrace.formats.dataflow.expressions import Expression
 from headrace.formats.dataflow.outline import STEP, Part
 from headrace.formats.dataflow.values import Growing, Inputs
-from headrace.workflow.secrets import Secrets
+from headrace.secrets import Secrets
 from headrace.workflow.values import MISSING, Value
 
 

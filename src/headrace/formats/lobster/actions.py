@@ -66,7 +66,13 @@ def call(name: str, written: Mapping[str, Node], references: References, stdin: 
                 _check(action, {key: template.outline()}, written, references)
         else:
             values[key] = references.value(node, deep=True, unknown="variable")
-    _check(action, literals, written, references)
+    # With no `args` at all, jq's check knows that no variable is defined.
+    _check(
+        action,
+        {"args": {}} | literals if name == "transform" and "args" not in written else literals,
+        written,
+        references,
+    )
     return Call(lambda scope: action.of(literals | {key: value(scope) for key, value in values.items()}), stdin)
 
 

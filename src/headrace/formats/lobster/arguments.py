@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from headrace.diagnostics import Diagnostic, Place, Refused, did_you_mean
+from headrace.diagnostics import Diagnostic, Place, Refused, closest
 from headrace.document import Binder, Map, Node
 from headrace.document.scalars import plain
 from headrace.formats.lobster.schema import ArgumentSpec
@@ -63,9 +63,9 @@ class Arguments:
         values = {name: a.default for name, a in self._declared.items() if a.default is not MISSING} | dict(given)
         problems = []
         for name in given.keys() - self._declared.keys():
-            if name not in self.used and (hint := did_you_mean(name, self._declared.keys() - given.keys(), cutoff=0.8)):
-                meant = next(a for known, a in self._declared.items() if f"`{known}`" in hint)
-                problems.append(Diagnostic("arguments", f"there is no argument `{name}`", meant.place, hint))
+            if name not in self.used and (meant := closest(name, self._declared.keys() - given.keys(), cutoff=0.8)):
+                place, hint = self._declared[meant].place, f"did you mean `{meant}`?"
+                problems.append(Diagnostic("arguments", f"there is no argument `{name}`", place, hint))
         for name, argument in self._declared.items():
             if name in values:
                 values[name], problem = _checked(values[name], argument) if name in given else (values[name], None)

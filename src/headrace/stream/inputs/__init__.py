@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+from headrace.connectors.files import file_id
 from headrace.stream.blocks import Chunk
 from headrace.stream.component import Component
 from headrace.stream.context import Context
@@ -24,6 +25,9 @@ class Input(Component, kw_only=True):
     def files(self) -> list[str]:
         """The local files that it will read."""
         return []
+
+    def file_ids(self) -> set[tuple[int, int]]:
+        return set(filter(None, map(file_id, self.files())))
 
     def chunks(self, context: Context) -> Iterator[Chunk]:
         raise TypeError(f"{type(self).__name__} must define chunks")

@@ -27,8 +27,8 @@ _NICKNAMES = {
 }
 
 
-def _every(seconds: float) -> Iterator[float]:
-    due = time.monotonic()
+def _every(seconds: float, first_after: float = 0) -> Iterator[float]:
+    due = time.monotonic() + first_after
     while True:
         yield due - time.monotonic()
         due = max(due + seconds, time.monotonic())
@@ -59,7 +59,7 @@ def _cron(text: str) -> Schedule:
     text = rest if prefix.startswith("TZ=") else text
     if text.startswith("@every "):
         seconds = parse_duration(text.removeprefix("@every ")) / 1e9
-        return lambda: _every(seconds)
+        return lambda: _every(seconds, first_after=seconds)
     expression = _NICKNAMES.get(text, text.replace("?", "*"))
     next(CronSim(expression, datetime.now(zone)))
 

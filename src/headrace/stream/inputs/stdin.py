@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 
+from headrace.connectors.files import file_id
 from headrace.stream.blocks import Chunk, Source
 from headrace.stream.context import Context
 from headrace.stream.inputs import Input
@@ -18,6 +19,9 @@ class Stdin(Input, kw_only=True, dict=True):
 
     def __post_init__(self) -> None:
         self._scanner = chosen_scanner(self, self.scanner, self.codec, self.max_buffer)
+
+    def file_ids(self) -> set[tuple[int, int]]:
+        return set(filter(None, [file_id(0)]))
 
     def chunks(self, context: Context) -> Iterator[Chunk]:
         try:

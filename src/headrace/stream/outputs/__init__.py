@@ -1,7 +1,7 @@
 """Outputs. Each has a half that runs in the loop and frames records, and a sink that writes them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import ClassVar
 
 from headrace.bloblang.values import Value
@@ -15,6 +15,9 @@ class Unwritable(Exception):
 
 
 class Sink(ABC):
+    # The local files that the input reads, by device and inode.
+    forbidden: Set[tuple[int, int]] = frozenset()
+
     @abstractmethod
     def pack(self, items: list[Value]) -> list[bytes]:
         """Make what `write` takes from what the loop delivered. This runs in a worker, and may not do I/O."""

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from headrace.bloblang.errors import MappingError
 from headrace.bloblang.values import Value
-from headrace.connectors.files import why_not_within, why_unwritable, write_all
+from headrace.connectors.files import file_id, why_not_within, why_unwritable, write_all
 from headrace.diagnostics import Diagnostic, RunFailed
 from headrace.document import BadField
 from headrace.stream.component import Interpolated
@@ -68,8 +68,9 @@ class _ToFile(Delivery):
     def _target(self, path: str) -> Target:
         if not os.path.basename(path) or "\0" in path:
             raise MappingError("the path does not name a file")
-        # A path that is one query and nothing else is the author's own code.
-        if not self._output.path.is_one_query and (reason := why_not_within(path, self._output.folder)):
+        # One query and nothing else is the author's own code, and the input's own path is no record's text.
+        from_input = self.analysis.metadata_reads == {"path"} and not self.analysis.reads and not self._output.folder
+        if not (self._output.path.is_one_query or from_input) and (reason := why_not_within(path, self._output.folder)):
             raise MappingError(reason)
         return self.sink_name, os.path.abspath(path)
 
@@ -102,6 +103,8 @@ class _FileSink(Sink):
         if len(self._open) >= MOST_OPEN_FILES:
             self._open.pop(next(iter(self._open))).close()
             self._closed_unsynced = True
+        if file_id(path) in self.forbidden:
+            raise RunFailed(Diagnostic("output-is-input", f"`{path}` is both read and written"))
         os.makedirs(os.path.dirname(path), exist_ok=True)
         file = io.FileIO(path, "a")
         if self._framing == Framing() and _is_regular(file) and file.tell() and not _ends_line(path):

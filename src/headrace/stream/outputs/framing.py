@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Raw, Struct
 
 from headrace.bloblang.jsontext import dump, dump_lines
-from headrace.bloblang.values import Value
+from headrace.bloblang.values import Value, encode_text
 from headrace.diagnostics import did_you_mean
 from headrace.document import Binder, Node
 from headrace.stream.loop import Loop
@@ -26,7 +26,7 @@ class Framing(Struct, frozen=True):
         if codec in ("append", "all-bytes"):
             return cls(b"", replaces=codec == "all-bytes")
         if codec.startswith("delim:") and (delimiter := codec.removeprefix("delim:")):
-            return cls(delimiter.encode())
+            return cls(encode_text(delimiter))
         message = "`codec` must be `lines`, `append`, `all-bytes`, or `delim:` and a delimiter"
         raise binder.error(node, "bad-value", message, did_you_mean(codec, ["lines", "append", "all-bytes"]))
 

@@ -32,7 +32,7 @@ class SwitchOutput(Output, kw_only=True):
         arms = [
             Arm(
                 CheckHolds(case.check, self.identity, on_failure=False) if case.check else None,
-                [DealtWith()] * is_failure_case + case.output.operations(),
+                [DealtWith(), *case.output.operations()] if is_failure_case else case.output.operations(),
                 copies=case.continue_,
             )
             for case, is_failure_case in zip(self.cases, failure_cases([c.check for c in self.cases]), strict=True)
@@ -48,7 +48,6 @@ class _NoCase(Step):
     def emit(self, loop: Loop) -> None:
         code = loop.code
         if not self._rejects:
-            loop.withhold_if_failed()
             loop.filter()
             return
         error = code.bind(MappingError("no case matches the record, and `strict_mode` is on"))

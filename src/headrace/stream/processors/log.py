@@ -1,6 +1,6 @@
 """`log`."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from msgspec import field
 
@@ -14,12 +14,13 @@ from headrace.stream.processors import Processor
 
 
 class Log(Processor, kw_only=True):
-    only_observes: ClassVar[bool] = True
-
     level: Literal["FATAL", "ERROR", "WARN", "INFO", "DEBUG", "TRACE"] = "INFO"
     message: Interpolated | None = None
     fields_mapping: Bloblang | None = None
     fields: dict[str, Interpolated] = field(default_factory=dict)
+
+    def only_observes(self) -> bool:
+        return True
 
     def operations(self) -> list[Operation]:
         return [_Log(self)]

@@ -17,11 +17,16 @@ class MappingProcessor(Processor, kw_only=True):
     mapping: Bloblang
 
     def operations(self) -> list[Operation]:
-        return [_Map(self)]
+        return [_Withhold(), _Map(self)] if self.mapping.analysis.merges else [_Map(self)]
 
 
 class Mutation(MappingProcessor, kw_only=True):
     in_place: ClassVar[bool] = True
+
+
+class _Withhold(Step):
+    def emit(self, loop: Loop) -> None:
+        loop.withhold_if_failed()
 
 
 class _Map(Step):

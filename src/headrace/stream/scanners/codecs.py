@@ -19,6 +19,8 @@ _LACKING = ("avro-ocf", "chunker", "multipart", "regex", "tar")
 class _ByExtension(Scanner, kw_only=True):
     def scan(self, stream: ByteStream) -> Iterator[Block]:
         name = stream.source.name.lower()
+        if name.endswith((".tar", ".tar.gz", ".tgz", ".avro")):
+            raise ValueError("`codec: auto` takes it for an archive, which Headrace cannot scan")
         codec = "csv" if name.removesuffix(".gz").endswith(".csv") else "all-bytes"
         return _scanner(codec, self.identity, None).scan(
             stream.decompressed("gzip") if name.endswith(".gz") else stream

@@ -38,7 +38,7 @@ class CsvScanner(Scanner, kw_only=True):
             "a".encode(self.encoding or "utf-8")
         except CsvError as error:
             raise BadField("custom_delimiter", str(error), 'a tab is written `"\\t"`, in double quotes') from None
-        except LookupError:
+        except LookupError, ValueError:
             raise BadField("encoding", "there is no such encoding", "try `windows-1252` or `utf-16`") from None
 
     def scan(self, stream: ByteStream) -> Iterator[Block]:
@@ -86,13 +86,13 @@ class Rows(TextBlock):
         super().__init__(frame.data, frame.span, meta)
         self._table = table
 
-    def _text(self) -> str:
-        return decode_text(self.data.replace(b"\r\n", b"\n") if b"\r" in self.data else self.data)
+    def _data_with_plain_line_ends(self) -> bytes:
+        return self.data.replace(b"\r\n", b"\n") if b"\r" in self.data else self.data
 
     def pieces(self, outcome: Outcome) -> Iterator[Piece]:
-        text, done = self._text(), 0
-        if _is_utf8(text) and "\r" not in text:
-            quick, make = tables.quick_rows(text, self._table.dialect), _document_maker(self._table)
+        data, done = self._data_with_plain_line_ends(), 0
+        if b"\r" not in data:
+            quick, make = tables.quick_rows(data, self._table.dialect), _document_maker(self._table)
             try:
                 while rows := list(islice(quick, PIECE)):
                     if not all(map(str.strip, map(itemgetter(0), rows))) and _holds_blank(rows):
@@ -100,9 +100,11 @@ class Rows(TextBlock):
                     yield Piece(Feed.DOCUMENTS, make(rows), self.meta, done)
                     done += len(rows)
                 else:
+                    outcome.lines = quick.line_num
                     return
             except csv.Error, ValueError, IndexError:
                 pass
+        outcome.lines = data.count(b"\n")
         for messages in batched(self.messages(done), PIECE, strict=False):
             yield Piece(Feed.BATCHES, [[message] for message in messages])
 
@@ -119,12 +121,11 @@ class Rows(TextBlock):
                 yield as_read(None, table.record(row.fields), self.meta, position)
 
     def _rows(self) -> Iterator[Row]:
-        return tables.rows(self._text(), self._table.dialect)
+        return tables.rows(decode_text(self._data_with_plain_line_ends()), self._table.dialect)
 
     def finish(self, outcome: Outcome) -> None:
-        outcome.lines = self.data.count(b"\n")
         if outcome.rejects:
-            lines = tables.first_lines(self._text(), self._table.dialect)
+            lines = tables.first_lines(self._data_with_plain_line_ends(), self._table.dialect)
             for reject in outcome.rejects:
                 reject.line = lines[reject.line]
 

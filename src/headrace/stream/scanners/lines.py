@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from headrace.bloblang.jsontext import find_negative_zero
 from headrace.bloblang.message import UNPARSED
-from headrace.bloblang.values import Value
+from headrace.bloblang.values import Value, encode_text
 from headrace.document import BadField
 from headrace.stream.blocks import PIECE, Block, TextBlock, TooLong, reject_too_long
 from headrace.stream.loop import Feed, Piece
@@ -28,7 +28,7 @@ class LinesScanner(Scanner, kw_only=True):
             raise BadField("max_buffer_size", "`max_buffer_size` must be at least 1")
 
     def scan(self, stream: ByteStream) -> Iterator[Block]:
-        stream, delimiter = stream.as_text(), self.custom_delimiter.encode()
+        stream, delimiter = stream.as_text(), encode_text(self.custom_delimiter)
         terminator = delimiter or b"\n"
         limit = self.max_buffer_size
         layout = _Layout(delimiter, limit, self.omit_empty, bool(stream.context.analysis.reads))

@@ -3,11 +3,13 @@
 import codecs
 import io
 from collections.abc import Buffer, Callable, Iterator
+from contextlib import suppress
 from typing import BinaryIO, cast
 
 from msgspec import Struct, structs
 
 from headrace.bloblang.values import Value
+from headrace.connectors.compression import CompressionError, open_decompressed
 from headrace.stream.blocks import Source, Span
 from headrace.stream.context import Context
 
@@ -37,10 +39,25 @@ class ByteStream(Struct):
 
     def read(self, size: int) -> bytes:
         data, self.pending = self.pending, b""
-        if not data or (len(data) < size and not self.live):
-            data += self.reader.read1(size) if self.live else self.reader.read(size)
+        if not data:
+            data = self.reader.read1(size) if self.live else self._fill(size)
+        elif len(data) < size and not self.live:
+            with suppress(CompressionError):
+                data += self._fill(size)
         self._move(len(data))
         return data
+
+    def _fill(self, size: int) -> bytes:
+        """What comes before damage is given first. A decompressor reports the damage again at the next read."""
+        parts: list[bytes] = []
+        try:
+            while size > 0 and (part := self.reader.read1(size)):
+                parts.append(part)
+                size -= len(part)
+        except CompressionError:
+            if not parts:
+                raise
+        return b"".join(parts)
 
     def unread(self, data: bytes) -> None:
         self.pending = data + self.pending
@@ -60,8 +77,6 @@ class ByteStream(Struct):
         return found
 
     def decompressed(self, algorithm: str) -> ByteStream:
-        from headrace.connectors.compression import open_decompressed
-
         reader = open_decompressed(algorithm, cast("BinaryIO", self._through(lambda data: data)))
         return structs.replace(self, reader=reader, span=None, pending=b"")
 

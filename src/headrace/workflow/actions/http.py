@@ -19,7 +19,7 @@ from headrace.workflow.actions.escaping.paths import confined_path
 from headrace.workflow.actions.escaping.urls import escaped_url
 from headrace.workflow.context import StepContext
 from headrace.workflow.results import Output, StepFailed
-from headrace.workflow.secrets import looks_secret
+from headrace.secrets import looks_secret
 from headrace.workflow.values import MISSING, Value, to_json, to_text
 
 if TYPE_CHECKING:

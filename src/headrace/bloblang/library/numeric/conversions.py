@@ -28,7 +28,12 @@ _NOT_FINITE = r"(?ai)[-+]?inf(?:inity)?|nan"
 @method
 def number(value: Value, default: float | None = None) -> float:
     """Text or a number as a float; `default` stands in for what cannot be read."""
-    if type(value) is str and value.isdigit() and value.isascii() and len(value) < 300:
+    if (
+        type(value) is str
+        and (value.isdigit() or value.replace(".", "", 1).isdigit())
+        and value.isascii()
+        and len(value) < 300
+    ):
         return float(value)
     try:
         return float64(value)
@@ -124,6 +129,8 @@ def int64(value: Value) -> int:
     """Text or a whole number as a 64-bit integer. `0x`, `0b` and `0` begin other bases."""
     if type(value) is int and INT64_MIN <= value <= INT64_MAX:
         return value
+    if type(value) is str and value.isdigit() and value.isascii() and len(value) < 19 and value[0] != "0":
+        return int(value)
     return _integer(value, INT64_MIN, INT64_MAX)
 
 

@@ -4,7 +4,6 @@ A command is one `Struct`. Each field that is annotated with a `Flag` is a flag,
 takes the other words. Checks, help and `commands.list` all come from that.
 """
 
-import os
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -37,11 +36,6 @@ class Flow(Struct, kw_only=True):
     position: int = 0
     rendered: str | None = None
     deferred: dict[str, str | None] = {}
-
-    @property
-    def runner_folder(self) -> str:
-        """Templates, state and the cache count from here, and not from the step's `cwd`."""
-        return os.getcwd()
 
 
 class Flag(Struct, frozen=True):

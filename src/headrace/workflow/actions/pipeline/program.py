@@ -20,7 +20,7 @@ class _Process:
 
     def __init__(self) -> None:
         self.env: Mapping[str, str] = os.environ
-        self.cwd = self.folder = os.getcwd()
+        self.cwd = self.folder = self.started_in = os.getcwd()
         self.input: Value = MISSING
         self.cancellation = Cancellation()
         self.marker = ""
@@ -37,6 +37,9 @@ class _Process:
 
     def conceal(self, secret: str) -> None:
         self._secrets.append(secret)
+
+    def forbid_retry(self) -> None:
+        """Nothing retries a program."""
 
     def once[T](self, name: str, work: Callable[[], T]) -> T:
         return work()

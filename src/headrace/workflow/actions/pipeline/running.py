@@ -45,19 +45,15 @@ def _run_stages(commands: list[Command], flow: Flow) -> Items:
     context = flow.context
     items = [] if context.input is None or context.input is MISSING else as_items(context.input)
     last_gate = max((position for position, command in enumerate(commands) if command.asks), default=0)
-    repeatable = True
     for position, command in enumerate(commands):
         context.cancellation.check()
         flow.position = position
-        repeatable &= command.repeatable
+        if not command.repeatable:
+            context.forbid_retry()
         work = partial(_run_stage, command, items, flow)
-        try:
-            # After a pause the step starts over, so what comes before a gate is taken from the journal.
-            journaled = position < last_gate and not command.asks
-            items, flow.rendered, flow.deferred = context.once(f"stage {position}", work) if journaled else work()
-        except StepFailed as failure:
-            failure.repeatable &= repeatable
-            raise
+        # After a pause the step starts over, so what comes before a gate is taken from the journal.
+        journaled = position < last_gate and not command.asks
+        items, flow.rendered, flow.deferred = context.once(f"stage {position}", work) if journaled else work()
     return items
 
 

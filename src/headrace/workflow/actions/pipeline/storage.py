@@ -22,12 +22,12 @@ def state_file(key: str, flow: Flow) -> str:
         name = f"{name[:_LONGEST_STEM]}~{digest(key)[:32]}"
     env = flow.context.env
     folder = env.get("LOBSTER_STATE_DIR", "").strip() or Path(env.get("HOME") or Path.home(), ".lobster", "state")
-    return os.path.abspath(Path(flow.runner_folder, folder, f"{name}.json"))
+    return os.path.abspath(Path(flow.context.started_in, folder, f"{name}.json"))
 
 
 def cache_file(kind: str, key: str, flow: Flow) -> str:
     folder = flow.context.env.get("LOBSTER_CACHE_DIR", "").strip() or ".lobster-cache"
-    return os.path.abspath(Path(flow.runner_folder, folder, kind, f"{key}.json"))
+    return os.path.abspath(Path(flow.context.started_in, folder, kind, f"{key}.json"))
 
 
 def digest(text: str) -> str:

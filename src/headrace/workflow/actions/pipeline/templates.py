@@ -105,7 +105,7 @@ class Render(Command):
 
 
 def _read(file: Word, flow: Flow) -> Template:
-    path = Path(confined_path(Spliced(file.parts), flow.runner_folder))
+    path = Path(confined_path(Spliced(file.parts), flow.context.started_in))
     try:
         return Template(Word([path.read_bytes().decode("utf-8-sig", "surrogateescape")]))
     except OSError as error:

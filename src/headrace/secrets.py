@@ -2,21 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from msgspec import structs
 
-from headrace.diagnostics import Diagnostic
-from headrace.store.journal import Journal
-from headrace.workflow.values import Value, to_text
+from headrace.diagnostics import MASK, URL_PASSWORD, Diagnostic, HeadraceError, without_passwords
 
-MASK = "***"
 # Masking anything shorter would hide ordinary words and numbers, and give the secret away by where the masks fall.
 _SHORTEST = 3
 _SECRET_NAME = re.compile(
     r"(?i:token|secret|passw(or)?d|passphrase|credential|apikey)|(^|[-_.])(?i:key|pw|pass)s?($|[-_.])|[a-z]Key"
 )
-_URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)([^\s/]+)@")
 
 
 def looks_secret(name: str) -> bool:
@@ -26,7 +23,7 @@ def looks_secret(name: str) -> bool:
 class Secrets:
     def __init__(self, known: Iterable[str] = (), on_new: Callable[[str], None] = lambda secret: None) -> None:
         self._known: set[str] = set()
-        self._spellings: tuple[str, ...] = ()
+        self._spellings: list[str] = []
         self._on_new = on_new
         for secret in known:
             self._learn(secret)
@@ -36,13 +33,13 @@ class Secrets:
             self._on_new(secret)
             self._learn(secret)
 
-    def add_named(self, values: Mapping[str, Value], also: Collection[str] = ()) -> None:
+    def add_named(self, values: Mapping[str, object], also: Collection[str] = ()) -> None:
         """The values whose names look secret, and the passwords in any URLs."""
         for name, value in values.items():
             if name in also or (isinstance(value, str | int) and looks_secret(name)):
-                self.add(to_text(value))
+                self.add(value if isinstance(value, str) else json.dumps(value, default=str, separators=(",", ":")))
             elif isinstance(value, str) and "@" in value:
-                for _, password in _URL_PASSWORD.findall(value[:4096]):
+                for _, password in URL_PASSWORD.findall(value[:4096]):
                     self.add(password)
 
     def _learn(self, secret: str) -> None:
@@ -51,27 +48,33 @@ class Secrets:
         lines = [line.strip() for line in secret.splitlines() if len(line.strip()) >= 8]
         spellings = {secret, secret.strip(), in_url, repr(secret)[1:-1], *lines}
         spellings |= {json.dumps(secret, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False)}
-        usable = {spelling for spelling in spellings if len(spelling) >= _SHORTEST}
-        # Longest first, as one secret may hold another.
-        self._spellings = tuple(sorted({*self._spellings, *usable}, key=len, reverse=True))
+        self._spellings += [spelling for spelling in spellings if len(spelling) >= _SHORTEST]
 
     def masked(self, diagnostic: Diagnostic) -> Diagnostic:
         place = diagnostic.place and structs.replace(
             diagnostic.place, source_line=self.mask(diagnostic.place.source_line)
         )
-        return structs.replace(diagnostic, message=self.mask(diagnostic.message), place=place)
+        return structs.replace(
+            diagnostic,
+            message=self.mask(diagnostic.message),
+            place=place,
+            help=diagnostic.help and self.mask(diagnostic.help),
+        )
+
+    @contextmanager
+    def masking(self) -> Iterator[None]:
+        """Errors that leave this block hold no secret."""
+        try:
+            yield
+        except HeadraceError as error:
+            raise type(error)(*map(self.masked, error.diagnostics)) from None
 
     def mask(self, text: str) -> str:
-        for spelling in self._spellings:
+        # Longest first, as one secret may hold another.
+        for spelling in sorted(self._spellings, key=len, reverse=True):
             text = text.replace(spelling, MASK)
-        return _URL_PASSWORD.sub(rf"\1{MASK}@", text) if "@" in text else text
+        return without_passwords(text)
 
 
 def _percent_encoded(found: re.Match[str]) -> str:
     return "%" + found[0].encode(errors="replace").hex("%").upper()
-
-
-def secrets_of(journal: Journal) -> Secrets:
-    """Those that the run has met so far. New ones are kept too, so that its history can be masked later."""
-    known = (secret.decode(errors="surrogateescape") for _, secret in journal.notes("secret"))
-    return Secrets(known, lambda secret: journal.add_note("secret", "", secret.encode(errors="surrogateescape")))
