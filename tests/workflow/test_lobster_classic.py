@@ -222,3 +222,32 @@ def test_a_call_that_reached_openclaw_is_never_retried(http_server, monkeypatch)
         in run(steps({"for_each": [1], "steps": [call], "timeout_ms": 1500, "retry": {"max": 2}})).errors[0].message
     )
     assert len(http_server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("stdin", "items"), [("hello", []), ("[1, 2]", [1, 2]), ("", []), ("$a.stdout", [3]), ("$a.json.9", [])]
+)
+def test_text_given_to_a_gate_counts_as_printed(stdin, items):
+    paused = run(steps(says("[3]"), {"approval": True, "stdin": stdin}))
+    assert paused.gates[0].question.items == items
+
+
+def test_an_optional_argument_without_a_value_is_nothing():
+    optional = {"y": {"required": False}}
+    assert run(steps({"run": 'printf %s "<${y}>" ${y}'}, args=optional)).output == ["<>"]
+    typed = {"type": "shell", "config": {"command": 'printf %s "<${y}>"'}}
+    assert run(steps(typed, args=optional)).stdout == "<>"
+
+
+def test_the_files_env_may_name_steps():
+    text = steps({"run": 'printf "1$X"'}, {"run": 'printf "$X"'}, env={"X": "<$a.json>"})
+    assert run(text).output == ["<1>"]
+
+
+def test_a_null_item_prints_as_null():
+    loop = {"for_each": "$a.json", "steps": [{"id": "say", "run": "printf '<%s>' $item.stdout"}]}
+    assert run(steps(says("[null]"), loop)).output[0]["say"] == "<null>"
+
+
+def test_json_may_follow_a_byte_order_mark():
+    assert run(steps({"run": r"printf '\357\273\277[1]'", "cwd": ""})).output == [1]

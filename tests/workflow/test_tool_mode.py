@@ -184,3 +184,32 @@ def test_graph():
         '"find" -> "remove" [label="when: $find.approved"]' in command("graph", file, "--format", "dot").stdout.decode()
     )
     assert "find -> remove (stdin)" in command("graph", "--file", file, "--format", "ascii").stdout.decode()
+
+
+def test_graphs_are_spelled_as_lobsters():
+    steps = [
+        {"id": "a-b", "run": "echo <a> | cat"},
+        {"id": "1g", "approval": True, "stdin": "$a-b.json"},
+        {"id": "a_b", "run": "true", "when": "!($1g.approved)"},
+    ]
+    file = flow({"steps": steps})
+    assert command("graph", file).stdout.decode().splitlines() == [
+        "flowchart TD",
+        r'  a_b["a-b\nrun: echo &lt;a&gt; &#124; cat"]',
+        r'  s_1g{"1g\napproval gate"}',
+        r'  a_b_2["a_b\nrun: true"]',
+        "",
+        "  a_b -->|next| s_1g",
+        "  a_b -->|stdin| s_1g",
+        "  s_1g -->|next| a_b_2",
+        '  s_1g -->|"when: !($1g.approved)"| a_b_2',
+    ]
+    assert "- 1g [approval] (approval gate)" in command("graph", file, "--format", "ascii").stdout.decode()
+    assert command("graph", flow({"steps": []})).returncode == 1
+
+
+@pytest.mark.parametrize("words", [("resume", "--approve", "yes"), ("--mode", "tool", "--file", "flow.txt")])
+def test_a_bad_call_gets_the_envelope(words):
+    flow(GATED, "flow.txt")
+    done = command(*words)
+    assert (done.returncode, json.loads(done.stdout)["error"]["type"]) == (2, "parse_error")

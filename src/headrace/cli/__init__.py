@@ -42,6 +42,8 @@ def _run(words: Sequence[str]) -> int:
     from headrace.cli.output import show_diagnostics
     from headrace.diagnostics import HeadraceError, Refused
 
+    # Lobster's `resume` answers with the envelope also when its token is left out.
+    speaks_lobster |= options.command == "resume" and not options.run and not sys.stdout.isatty()
     options.mode = "tool" if speaks_lobster else options.mode
     module = "about" if options.command in ("version", "doctor", "help") else options.command
     try:

@@ -4,8 +4,8 @@ import os
 from argparse import Namespace
 from contextlib import suppress
 
-from headrace.cli import DONE
-from headrace.cli.output import usage_error
+from headrace.cli import DONE, FAILED
+from headrace.cli.output import show_diagnostics, usage_error
 from headrace.cli.workflows import given_arguments
 from headrace.diagnostics import Refused
 from headrace.document import read_source
@@ -18,7 +18,12 @@ def main(options: Namespace) -> int:
     if not (path := options.file_option or options.file):
         raise usage_error("name a file")
     arguments = given_arguments(options)
-    workflow = load_workflow(parse(read_source(path)))
+    try:
+        workflow = load_workflow(parse(read_source(path)))
+    except Refused as refusal:
+        # Lobster keeps 2 for bad options here.
+        show_diagnostics(refusal.diagnostics, as_json=False)
+        return FAILED
     # A drawing does not need every argument.
     with suppress(Refused):
         arguments = dict(workflow.arguments(arguments))

@@ -1,5 +1,6 @@
 """`headrace run`: finding what to run, and running a workflow."""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -30,6 +31,8 @@ def main(options: Namespace) -> int:
         from headrace.api.workflows import COMMAND_LINE
 
         return _run_workflow(options, Source(" ".join([path, *options.extra]), COMMAND_LINE), None, {}, env)
+    if options.mode == "tool" and not path.lower().endswith(_SUFFIXES):
+        raise usage_error(f"a workflow file's name must end in one of {', '.join(_SUFFIXES)}")
     root = parse(source := read_source(path))
     if not is_dataflow(root) and (options.extra or options.config_file):
         stray = options.extra[0] if options.extra else "-cf"
@@ -72,6 +75,8 @@ def _run_workflow(
     from headrace.cli import envelope
     from headrace.cli.workflows import attend, given_arguments, secrets_in
 
+    # A plan lives as long as the process, and a long one would be searched for garbage over and over.
+    gc.set_threshold(100_000)
     library = workflows.prepare(source, root, inputs | given_arguments(options), passes_items=options.mode == "tool")
     if options.log_level:
         env["HEADRACE_LOG_LEVEL"] = options.log_level

@@ -6,6 +6,7 @@ A configuration is a `msgspec.Struct`, and its annotations are the schema. A typ
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from types import NoneType
 from typing import Annotated, Any, Literal, TypeAliasType, Union, get_args, get_origin
 
@@ -18,6 +19,8 @@ from headrace.document.scalars import typed
 from headrace.document.variables import FilledScalar
 
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
+# It evaluates the annotations anew each time.
+_fields_of = cache(structs.fields)
 
 
 class Reported(Exception):
@@ -185,7 +188,7 @@ class Binder:
 
     def struct[S: Struct](self, node: Node, schema: type[S], **given: object) -> S:
         """`given` supplies fields that the file does not. A schema's `unsupported` names fields that we lack."""
-        fields = {field.name.removesuffix("_"): field for field in structs.fields(schema) if field.name not in given}
+        fields = {field.name.removesuffix("_"): field for field in _fields_of(schema) if field.name not in given}
         written, errors = self.map(node), self._errors
         written = written.without(*(name for name in self.ignored if name not in fields))
         misspelt = set()

@@ -1,14 +1,16 @@
 """Drawing a workflow's steps, and listing them for a dry run."""
 
+import html
 import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import pairwise
+from itertools import count, pairwise
 
 from headrace.workflow.frames import is_transparent, key_of
 from headrace.workflow.plan import Block, Loop, Step, Workflow
 from headrace.workflow.values import Value, to_text
 
 _LONGEST_LABEL = 80
+_MERMAID_ESCAPES = str.maketrans({'"': "&quot;", "|": "&#124;", "`": "&#96;", "\n": " "})
 
 type _Edge = tuple[str, str, str]
 
@@ -40,10 +42,13 @@ def summary(step: Step, arguments: Mapping[str, Value]) -> str:
 def draw(workflow: Workflow, form: str, arguments: Mapping[str, Value], mask: Callable[[str], str]) -> str:
     edges: list[_Edge] = []
     nodes = dict(_nodes(workflow.root, "", edges))
+    order = {key: position for position, key in enumerate(nodes)}
+    edges.sort(key=lambda edge: (order.get(edge[1], 0), edge[2] != "next"))
     labels = {key: _cut(mask(summary(step, arguments))) for key, step in nodes.items()}
-    gated = {key for key, step in nodes.items() if step.gate}
+    gated = {key for key, step in nodes.items() if step.gate and step.summary != "input request"}
     if form == "ascii":
-        lines = ["Workflow Graph", "", "Nodes:", *(f"- {key} {label}" for key, label in labels.items()), "", "Edges:"]
+        listed = (f"- {key} [{re.split('[: ]', label)[0]}] ({label})" for key, label in labels.items())
+        lines = ["Workflow Graph", "", "Nodes:", *listed, "", "Edges:"]
         lines += [f"- {start} -> {end} ({reason})" for start, end, reason in edges] or ["- (none)"]
     elif form == "dot":
         lines = ["digraph workflow {", "  rankdir=TB;"]
@@ -52,6 +57,7 @@ def draw(workflow: Workflow, form: str, arguments: Mapping[str, Value], mask: Ca
                 f'  "{_dot(key)}" [shape={"diamond" if key in gated else "box"},label="{_dot(key)}\\n{_dot(label)}"];'
             )
         lines += [
+            "",
             *(f'  "{_dot(start)}" -> "{_dot(end)}" [label="{_dot(reason)}"];' for start, end, reason in edges),
             "}",
         ]
@@ -59,9 +65,9 @@ def draw(workflow: Workflow, form: str, arguments: Mapping[str, Value], mask: Ca
         names = _mermaid_names(list(nodes))
         lines = ["flowchart TD"]
         for key, label in labels.items():
-            text = f'"{_mermaid(key)}<br/>{_mermaid(label)}"'
+            text = f'"{_mermaid(key)}\\n{_mermaid(label)}"'
             lines.append(f"  {names[key]}{{{text}}}" if key in gated else f"  {names[key]}[{text}]")
-        lines += [f'  {names[start]} -->|"{_mermaid(reason)}"| {names[end]}' for start, end, reason in edges]
+        lines += ["", *(f"  {names[start]} -->|{_mermaid_edge(reason)}| {names[end]}" for start, end, reason in edges)]
     return "\n".join(lines)
 
 
@@ -74,14 +80,26 @@ def _dot(text: str) -> str:
 
 
 def _mermaid(text: str) -> str:
-    return re.sub(r'["<>&#`|\n]', lambda found: f"#{ord(found[0])};", text)
+    return html.escape(text, quote=False).translate(_MERMAID_ESCAPES)
+
+
+def _mermaid_edge(text: str) -> str:
+    """Bare brackets would be read as the shape of a node."""
+    return f'"{_mermaid(text)}"' if re.search(r"[][(){}@]", text) else _mermaid(text)
 
 
 def _mermaid_names(keys: list[str]) -> dict[str, str]:
     """A step's own id, unless Mermaid would read it as something else."""
     reserved = {"end", "graph", "flowchart", "subgraph", "class", "classDef", "style", "click", "default", "linkStyle"}
-    usable = re.compile(r"[A-Za-z]\w*", re.ASCII).fullmatch
-    return {key: key if usable(key) and key not in reserved else f"_{number}" for number, key in enumerate(keys)}
+    owners: dict[str, str] = {}
+    for key in keys:
+        plain = re.sub(r"\W", "_", key, flags=re.ASCII)
+        name = plain = f"s_{plain}" if plain[:1].isdigit() or plain in reserved else plain
+        numbers = count(2)
+        while name in owners:
+            name = f"{plain}_{next(numbers)}"
+        owners[name] = key
+    return {key: name for name, key in owners.items()}
 
 
 def listing(step: Step, arguments: Mapping[str, Value], depth: int = 0) -> Iterator[str]:

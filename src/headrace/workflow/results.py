@@ -33,7 +33,7 @@ class Output(Struct, kw_only=True, dict=True):
         if self.data is not MISSING or not self.text:
             return self.data
         try:
-            return parse_json(self.text)
+            return parse_json(self.text.removeprefix("\ufeff"))
         except ValueError:
             return MISSING
 

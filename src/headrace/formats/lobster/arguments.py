@@ -58,6 +58,9 @@ class Arguments:
     def secret(self) -> list[str]:
         return [name for name, argument in self._declared.items() if argument.spec.secret]
 
+    def is_optional(self, name: str) -> bool:
+        return name in self._declared and self._declared[name].spec.required is False
+
     def resolve(self, given: Mapping[str, Value]) -> dict[str, Value]:
         """Defaults first, and then what was given."""
         values = {name: a.default for name, a in self._declared.items() if a.default is not MISSING} | dict(given)
@@ -69,8 +72,8 @@ class Arguments:
         for name, argument in self._declared.items():
             if name in values:
                 values[name], problem = _checked(values[name], argument) if name in given else (values[name], None)
-            elif argument.spec.required is False:
-                values[name], problem = None, None
+            elif self.is_optional(name):
+                problem = None
             else:
                 # Lobster leaves `${name}` to the shell, so the environment may still supply it.
                 needed = argument.spec.required or (name in self.used and name not in os.environ)

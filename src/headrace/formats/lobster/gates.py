@@ -30,7 +30,7 @@ def approval_gate(node: Node, step: str, references: References, shown: Of[Value
     items = references.value(spec.items, deep=True) if spec.items else None
 
     def question(scope: Scope, output: Output) -> Question:
-        output = Output(data=shown(scope)) if first and shown else output
+        output = passed_on(shown(scope)) if first and shown else output
         # A step may word a question that the file leaves open, but never says who may answer it.
         offered = output.json.get("requiresApproval", output.json) if isinstance(output.json, dict) else None
         if not (isinstance(offered, dict) and isinstance(offered.get("prompt"), str)) or first:
@@ -55,6 +55,11 @@ def approval_gate(node: Node, step: str, references: References, shown: Of[Value
         )
 
     return Gate(question, first)
+
+
+def passed_on(value: Value) -> Output:
+    """What a gate with no action gives. Text counts as printed, so it is JSON only if it parses."""
+    return Output(text=to_text(value)) if value is None or isinstance(value, str) else Output(data=value)
 
 
 def _person(written: Of[str] | None, scope: Scope, variable: str) -> str | None:

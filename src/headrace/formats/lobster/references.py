@@ -108,6 +108,12 @@ class References:
         self.binder.report(Diagnostic(code, message, source.place(offset), hint))
         return Reported()
 
+    def steps_in(self, node: Node) -> set[str]:
+        """The steps of this file that a text names."""
+        written = _IN_TEXT.finditer(node.text) if isinstance(node, Scalar) else ()
+        names = (found["path"].split(".")[1] if found["id"] == "steps" else found["id"] for found in written)
+        return self._every_id.intersection(names)
+
     def resolve(
         self, found: re.Match[str], source: Source, *, certain: bool, strict: bool
     ) -> tuple[Reference, str] | None:
@@ -147,7 +153,11 @@ class References:
             if name := found["argument"] or found.groupdict().get("bare"):
                 self.arguments.used.add(name)
                 from_env = unknown == "variable" or (unknown == "in-env" and name.startswith("LOBSTER_ARG_"))
-                filling: list[str | _Filling] = [_argument(name, found[0], from_env, required=unknown == "variable")]
+                # With no value it is the shell's, unless it is ours to fill in.
+                unset = Hole(None, "") if self.arguments.is_optional(name) else None
+                filling: list[str | _Filling] = [
+                    _argument(name, from_env, unset if unknown == "variable" else found[0])
+                ]
             elif resolved := self.resolve(found, source, certain=False, strict=self.typed):
                 filling = [_result(resolved[0]), resolved[1]]
             else:
@@ -181,6 +191,8 @@ class References:
             return lambda scope: _joined(*reference.read(scope))
         template = self.template(node, unknown)
         if deep and found and (name := found["argument"]):
+            if self.arguments.is_optional(name):
+                return lambda scope: scope.arguments.get(name)
             return lambda scope: scope.arguments[name] if name in scope.arguments else template(scope)
         return template
 
@@ -216,15 +228,15 @@ class Template:
         return Spliced(piece if isinstance(piece, str) else Hole(MISSING, "") for piece in self._pieces)
 
 
-def _argument(name: str, written: str, from_env: bool, required: bool) -> _Filling:
+def _argument(name: str, from_env: bool, otherwise: str | Hole | None) -> _Filling:
     def fill(scope: Scope) -> list[str | Hole]:
         if name in scope.arguments:
             return [Hole(scope.arguments[name], text_of(scope.arguments[name]))]
         if from_env and name in scope.env:
             return [Hole(scope.env[name], scope.env[name])]
-        if required:
-            raise StepFailed(f"`{written}` is neither an argument nor a variable that is set", repeatable=False)
-        return [written]
+        if otherwise is None:
+            raise StepFailed(f"`${{{name}}}` is neither an argument nor a variable that is set", repeatable=False)
+        return [otherwise]
 
     return fill
 

@@ -36,15 +36,21 @@ class Steps:
         self._after_call = after_call
         self._taken: dict[str, Node] = {}
 
-    def lower(self, nodes: Sequence[Node], key: str, order: Literal["sequence", "graph", "together"]) -> list[Step]:
-        """Each step sees those before it, unless they run together."""
+    def lower(
+        self,
+        nodes: Sequence[Node],
+        key: str,
+        order: Literal["sequence", "graph", "together"],
+        env: Mapping[str, Node] | None = None,
+    ) -> list[Step]:
+        """Each step sees those before it, unless they run together. It gets each of `env` once its steps have run."""
         references, steps, owners = self._references, [], dict[str, str]()
         siblings = set(map(id_of, nodes)) if order == "graph" else None
         for position, node in enumerate(nodes):
             first, before = len(references.named), len(self._taken)
             with self._binder.within(key), self._binder.within(str(position)):
                 try:
-                    step = self._step(node, siblings)
+                    step = self._step(node, siblings, env or {})
                 except Reported:
                     step = None
             inner = list(islice(reversed(self._taken), len(self._taken) - before))
@@ -58,13 +64,14 @@ class Steps:
             raise Reported
         return steps
 
-    def _step(self, node: Node, siblings: set[str] | None) -> Step:
+    def _step(self, node: Node, siblings: set[str] | None, env: Mapping[str, Node]) -> Step:
         binder, references = self._binder, self._references
         spec: StepSpec = binder.bind(binder.expect(node, Map, "a map with `id` and an action"), StepSpec)
         assert isinstance(node, Map)
         self._claim(spec.id, node.entries["id"])
         self._check_keys(spec, node)
         references.current = spec.id
+        spec.env = {n: v for n, v in env.items() if references.steps_in(v) <= references.visible} | spec.env
         condition = spec.when or spec.condition
         with binder.within(f"when: {condition.text if isinstance(condition, Scalar) else ''}"):
             when = compile_condition(condition, references) if condition else None
@@ -77,7 +84,8 @@ class Steps:
             enter = self.surroundings(spec.env, spec.cwd)
             stdin = self._stdin(spec)
             gate, body = self._gate(spec, stdin), self._body(spec, node, stdin)
-            gives = (lambda scope: Output(data=stdin(scope))) if stdin and not body and not _asks_input(spec) else None
+            is_mere_gate = not body and not _asks_input(spec)
+            gives = (lambda scope: gates.passed_on(stdin(scope))) if stdin and is_mere_gate else None
         retry = spec.retry
         timeouts = [ms / 1000 for ms in (spec.timeout_ms, spec.parallel and spec.parallel.timeout_ms) if ms]
         return Step(
@@ -219,7 +227,10 @@ class Steps:
 
         def bind(scope: Scope, position: int, item: Value) -> Scope:
             variables = {spec.item_var: item, spec.index_var: position}
-            results = {name: Result(state="passed", output=Output(data=value)) for name, value in variables.items()}
+            results = {
+                name: Result(state="passed", output=Output(text="null" if value is None else None, data=value))
+                for name, value in variables.items()
+            }
             return structs.replace(scope, results=ChainMap(results, scope.results))
 
         def gather(scope: Scope, result: Result) -> Value:
@@ -246,7 +257,7 @@ class Steps:
         with self._binder.within("env"):
             variables = {name: references.template(node, "in-env") for name, node in env.items() if not node.is_null}
         with self._binder.within("cwd"):
-            folder = references.template(cwd) if cwd else None
+            folder = references.template(cwd) if cwd and self._binder.source(cwd).text else None
 
         def enter(scope: Scope) -> Scope:
             values = {name: str.__str__(value(scope)) for name, value in variables.items()}
@@ -297,4 +308,7 @@ def _summary(node: Map) -> str:
         config = written.get("config")
         first = next(iter(config.entries.values()), None) if isinstance(config, Map) else None
         return f"{kind.text}: {first.text}" if isinstance(first, Scalar) else kind.text
-    return next((key for key in ("for_each", "parallel", "input") if key in written), "approval")
+    if isinstance(parallel := written.get("parallel"), Map):
+        wait = parallel.entries.get("wait")
+        return f"parallel ({wait.text if isinstance(wait, Scalar) else 'all'})"
+    return "for_each" if "for_each" in written else "input request" if "input" in written else "approval gate"

@@ -39,12 +39,14 @@ def _workflow(root: Map, binder: Binder) -> Workflow:
     typed = "type" in keys and not keys & _CLASSIC_KEYS
     with binder.within("args"):
         arguments = Arguments(spec.args, binder)
-    steps = Steps(References(binder, arguments, set(map(id_of, every_step)), typed), _cost_guard(spec.cost_limit))
-    surroundings = steps.surroundings(spec.env, spec.cwd)
+    references = References(binder, arguments, set(map(id_of, every_step)), typed)
+    steps = Steps(references, _cost_guard(spec.cost_limit))
+    from_steps = {name: node for name, node in spec.env.items() if references.steps_in(node)}
+    surroundings = steps.surroundings({n: node for n, node in spec.env.items() if n not in from_steps}, spec.cwd)
     blocks = {}
     for key, nodes in (("steps", spec.steps), ("on_failure", spec.on_failure), ("finally", spec.finally_)):
         with suppress(Reported):
-            blocks[key] = steps.lower(nodes, key, "graph" if typed and key == "steps" else "sequence")
+            blocks[key] = steps.lower(nodes, key, "graph" if typed and key == "steps" else "sequence", from_steps)
     if len(blocks) < 3:
         raise Reported
     if typed:

@@ -12,6 +12,7 @@ from msgspec import field
 
 from headrace.connectors.http_auth import Login, basic_authorization
 from headrace.document import BadField
+from headrace.secrets import looks_secret
 from headrace.workflow.actions import Action
 from headrace.workflow.actions.deadline import seconds_of, within
 from headrace.workflow.actions.escaping.bodies import escaped_body
@@ -19,7 +20,6 @@ from headrace.workflow.actions.escaping.paths import confined_path
 from headrace.workflow.actions.escaping.urls import escaped_url
 from headrace.workflow.context import StepContext
 from headrace.workflow.results import Output, StepFailed
-from headrace.secrets import looks_secret
 from headrace.workflow.values import MISSING, Value, to_json, to_text
 
 if TYPE_CHECKING:
