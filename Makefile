@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: setup demo test lint soak bench
+.PHONY: setup demo test lint soak bench bench-workflows
 
 setup: $(VENV)/ready
 
@@ -27,3 +27,6 @@ soak: setup
 
 bench: setup
 	$(BIN)/python bench/run.py $(ARGS)
+
+bench-workflows: setup
+	$(BIN)/python bench/workflows.py $(ARGS)

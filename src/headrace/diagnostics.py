@@ -12,6 +12,11 @@ from msgspec import Struct
 _WIDEST_EXCERPT = 160
 MASK = "***"
 URL_PASSWORD = re.compile(r"(://[^\s:/@]*:)([^\s/]+)@")
+# `password: "..."` in JSON or YAML, or `TOKEN=...`. A value that is a reference is no secret.
+_NAMED_SECRET = re.compile(
+    r"""(?i)((?:token|secret|passw(?:or)?d|passphrase|api[-_]?key)"?(?:: ?(?=["'])|: |=))"""
+    r"""("(?![${])(?:[^"\\]|\\.)*+"|'(?![${])[^']*+'|[^\s,&"'${}\[]++)"""
+)
 
 
 class Place(Struct, frozen=True):
@@ -83,6 +88,7 @@ def _excerpt(place: Place) -> tuple[str, str]:
     start = max(0, place.column - _WIDEST_EXCERPT // 2) if len(place.source_line) > _WIDEST_EXCERPT else 0
     # Of the same length, so that the caret stays in its place.
     line = URL_PASSWORD.sub(lambda found: f"{found[1]}{'*' * len(found[2])}@", place.source_line)
+    line = _NAMED_SECRET.sub(lambda found: found[1] + "*" * len(found[2]), line)
     excerpt = line[start : start + _WIDEST_EXCERPT]
     shown = "".join(c if c.isprintable() else " " for c in excerpt)
     return shown, " " * (place.column - 1 - start) + "^"

@@ -15,6 +15,9 @@ _SECRET_NAME = re.compile(
     r"(?i:token|secret|passw(or)?d|passphrase|credential|apikey)|(^|[-_.])(?i:key|pw|pass)s?($|[-_.])|[a-z]Key"
 )
 
+# What a login gives back was never an argument or a variable.
+_SECRET_IN_JSON = re.compile(r'(?i)((?:token|secret|passw(?:or)?d|api[-_]?key)"\s?:\s?)"(?:[^"\\]|\\.)++"')
+
 
 def looks_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
@@ -36,7 +39,7 @@ class Secrets:
     def add_named(self, values: Mapping[str, object], also: Collection[str] = ()) -> None:
         """The values whose names look secret, and the passwords in any URLs."""
         for name, value in values.items():
-            if name in also or (isinstance(value, str | int) and looks_secret(name)):
+            if name in also or (isinstance(value, str | int | float) and looks_secret(name)):
                 self.add(value if isinstance(value, str) else json.dumps(value, default=str, separators=(",", ":")))
             elif isinstance(value, str) and "@" in value:
                 for _, password in URL_PASSWORD.findall(value[:4096]):
@@ -73,7 +76,15 @@ class Secrets:
         # Longest first, as one secret may hold another.
         for spelling in sorted(self._spellings, key=len, reverse=True):
             text = text.replace(spelling, MASK)
-        return without_passwords(text)
+            if "..." in text and len(spelling) > _SHORTEST:
+                text = _without_beginning(spelling, text)
+        return without_passwords(_SECRET_IN_JSON.sub(rf'\1"{MASK}"', text))
+
+
+def _without_beginning(secret: str, text: str) -> str:
+    """jq and others quote the start of a value, and then three dots."""
+    cut_short = re.escape(secret[: _SHORTEST + 1]) + r".{0,200}?(?=\.\.\.)"
+    return re.sub(cut_short, lambda found: MASK if secret.startswith(found[0]) else found[0], text)
 
 
 def _percent_encoded(found: re.Match[str]) -> str:

@@ -55,9 +55,79 @@ def test_values_keep_their_types_in_config():
 
 def test_a_name_that_is_no_argument_is_a_variable_of_the_environment(monkeypatch):
     steps = {"steps": [{"id": "a", "type": "set", "config": {"value": "${SITE}"}}]}
-    assert "neither an argument nor" in run(steps).errors[0].message
+    assert "neither an argument nor" in refusal(steps)[0].message
     monkeypatch.setenv("SITE", "oslo")
     assert run(steps).output == ["oslo"]
+
+
+def test_a_name_that_nothing_supplies_is_refused_before_any_step_runs():
+    get = {"id": "get", "type": "http", "config": {"url": "${bsae}/x"}}
+    [error] = refusal({"args": {"base": "http://127.0.0.1:1"}, "steps": [mark("first"), get]})
+    assert (error.place.line, error.help, trail()) == (1, "did you mean `base`?", [])
+
+
+def test_a_near_miss_of_an_argument_in_a_command_gets_a_warning():
+    steps = [shell("a", "echo ${dayy}"), shell("b", "days=1; echo ${days}")]
+    stderr = command("run", flow({"args": {"day": "1"}, "steps": steps})).stderr
+    assert stderr.count("did you mean `day`?") == 1
+
+
+@pytest.mark.parametrize("target", ["./out/$steps.a.json.dri", '"out/$steps.a.json.none"', "out$steps.a.json.dri/kept"])
+def test_a_value_cannot_vanish_from_a_path(target):
+    write("out/kept", "")
+    result = run({"steps": [shell("a", """echo '{"dir":"a","none":null}'"""), shell("b", f"rm -rf {target}")]})
+    assert "has no value" in result.errors[0].message
+    assert Path("out/kept").exists()
+
+
+def test_an_outputs_line_break_is_no_part_of_a_name(http_server):
+    save = {"id": "save", "type": "file", "config": {"path": "o/$steps.t.stdout.txt", "data": "x"}}
+    config = {"url": f"{http_server.url}/$steps.t.stdout", "headers": {"X-Name": "$steps.t.stdout"}}
+    result = run({"steps": [shell("t", "echo abc"), save, {"id": "get", "type": "http", "config": config}]})
+    assert result.ok
+    assert (http_server.requests[0].path, Path("o/abc.txt").read_text()) == ("/abc", "x")
+
+
+def test_a_body_that_is_shaped_like_json_is_escaped_as_json(http_server):
+    post = {"id": "post", "type": "http", "config": {"url": http_server.url, "method": "POST", "body": '{"a":"${v}"}'}}
+    run({"steps": [post]}, v='a","admin":"1')
+    assert json.loads(http_server.requests[0].body) == {"a": 'a","admin":"1'}
+
+
+def test_a_write_whose_data_is_missing_fails():
+    write("keep.txt", "old")
+    save = {"id": "save", "type": "file", "config": {"path": "keep.txt", "data": "$steps.a.json.bdy"}}
+    assert "nothing to write" in run({"steps": [shell("a", "echo {}"), save]}).errors[0].message
+
+
+def test_only_a_boolean_answers_a_gate():
+    paused = run({"steps": [mark("pay", approval=True)]})
+    with pytest.raises(TypeError):
+        headrace.resume(paused.id, approve="no")
+    assert trail() == []
+
+
+def test_a_secret_is_masked_when_it_is_cut_short_or_given_by_a_step():
+    login = shell("login", """printf '{"access_%s": "from-%s"}' token login""")
+    fail = {"id": "c", "type": "transform", "input": "${key}", "dependsOn": "login", "config": {"expression": ".[]"}}
+    done = command("run", flow({"steps": [login, fail]}), "--var", "key=ghp_abcdefghijklmnopqrstuvwxyz0123456789")
+    shown = done.stderr + command("runs", "show", "last").stdout.decode()
+    assert "Cannot iterate" in shown
+    assert "access_token" in shown
+    assert "ghp_" not in shown
+    assert "from-login" not in shown
+
+
+def test_a_load_error_does_not_show_a_password_on_its_line():
+    done = command("run", flow("steps:\n- {id: a, rnu: x, env: {DB_PASSWORD: hunter22}}"))
+    assert "DB_PASSWORD: ********}" in done.stderr
+
+
+def test_a_mistyped_dry_run_runs_nothing():
+    file = flow({"steps": [{"action": "shell.run", "with": {"command": "echo ran > trail"}}]}, "flow.yaml")
+    done = command("run", file, "--dryrun")
+    assert (done.returncode, trail()) == (2, [])
+    assert "did you mean `--dry-run`?" in done.stderr
 
 
 def test_a_loop_of_one_action_runs_items_together_and_keeps_their_order():

@@ -24,6 +24,7 @@ def run(
 
     `variables` are a workflow's arguments, or a stream's `${NAME}`. `overrides` change a stream's fields.
     """
+    _check_workers(workers)
     source = read_source(os.fspath(file))
     root = parse(source)
     if is_stream(root):
@@ -53,6 +54,15 @@ def resume(
     from headrace.workflow.gates import Reply
     from headrace.workflow.values import MISSING
 
+    if not isinstance(approve, bool | None) or not isinstance(cancel, bool):
+        # "no" is true, and would pass the gate.
+        raise TypeError("`approve` and `cancel` take True or False")
+    _check_workers(workers)
     reply = Reply(approve=approve, response=MISSING if response is UNSET else response, cancel=cancel)
     target = workflows.Target(token=token) if token else workflows.Target(run=run)
     return workflows.resume(target, reply, from_step, workflows.Options(width=workers))
+
+
+def _check_workers(workers: int | None) -> None:
+    if workers is not None and workers < 1:
+        raise ValueError("`workers` must be at least 1")

@@ -13,7 +13,7 @@ from msgspec import Struct, field
 
 from headrace.api.history import secrets_of
 from headrace.api.result import Result
-from headrace.diagnostics import Diagnostic, HeadraceError, Refused, RunFailed, Source
+from headrace.diagnostics import Diagnostic, HeadraceError, Refused, RunFailed, Source, did_you_mean
 from headrace.document import Map, read_source
 from headrace.formats import load_workflow, parse
 from headrace.store.database import connect, transaction
@@ -106,12 +106,30 @@ def _known_paths(step: Step) -> Iterator[str]:
         yield from _known_paths(each)
 
 
-def prepare(source: Source, root: Map | None, arguments: Mapping[str, Value], passes_items: bool = False) -> Library:
+def prepare(
+    source: Source,
+    root: Map | None,
+    arguments: Mapping[str, Value],
+    env: Mapping[str, str] = os.environ,
+    passes_items: bool = False,
+) -> Library:
     """Load the file and those that it names, and check the arguments. Nothing runs."""
     file = source.file if source.file == COMMAND_LINE else os.path.abspath(source.file)
     launch = Launch(file=file, cwd=os.getcwd(), arguments={}, passes_items=passes_items)
     library = Library(launch, {file: source.text})
-    checked = library.load(file, root).arguments(arguments)
+    workflow = library.load(file, root)
+    checked = workflow.arguments(arguments)
+    if unset := [
+        Diagnostic(
+            "arguments",
+            f"`${{{name}}}` is neither an argument nor a variable that is set",
+            place,
+            did_you_mean(name, checked) or f"give it with `--var {name}=...`",
+        )
+        for name, place in workflow.needed.items()
+        if name not in checked and name not in env
+    ]:
+        raise Refused(*unset)
     launch.arguments = {name: str.__str__(v) if isinstance(v := checked[name], str) else v for name in arguments}
     return library
 

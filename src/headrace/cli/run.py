@@ -9,7 +9,7 @@ from typing import Any
 from headrace.cli import DONE
 from headrace.cli.output import show_diagnostics, usage_error
 from headrace.cli.variables import from_env_files
-from headrace.diagnostics import Source, printable
+from headrace.diagnostics import Source, closest, printable
 from headrace.document import Map, read_source
 from headrace.formats import is_dataflow, is_stream, parse
 
@@ -43,7 +43,7 @@ def main(options: Namespace) -> int:
         return run_stream.main(options, root, env | dict(options.var))
     if options.set:
         raise usage_error("`--set` changes only streams", "give a workflow's arguments with `--var NAME=VALUE`")
-    return _run_workflow(options, source, root, inputs | _keyword_arguments(options.extra), env)
+    return _run_workflow(options, source, root, inputs | _keyword_arguments(options.extra, source), env)
 
 
 def _is_pipeline(text: str) -> bool:
@@ -52,13 +52,15 @@ def _is_pipeline(text: str) -> bool:
     return not os.path.exists(text) and not (is_one_word and (text.lower().endswith(_SUFFIXES) or "/" in text))
 
 
-def _keyword_arguments(words: list[str]) -> dict[str, str | bool]:
+def _keyword_arguments(words: list[str], source: Source) -> dict[str, str | bool]:
     """A dataflow's `--name value`, `--name=value` and `--name`."""
     arguments: dict[str, str | bool] = {}
     name = None
     for word in words:
         if word.startswith("--"):
             name, equals, value = word[2:].partition("=")
+            if name not in source.text and closest(name.lower(), ["dry-run"], cutoff=0.8):
+                raise usage_error(f"the file makes no use of `--{name}`", "did you mean `--dry-run`?")
             arguments[name] = value if equals else True
             name = None if equals else name
         elif name:
@@ -77,7 +79,9 @@ def _run_workflow(
 
     # A plan lives as long as the process, and a long one would be searched for garbage over and over.
     gc.set_threshold(100_000)
-    library = workflows.prepare(source, root, inputs | given_arguments(options), passes_items=options.mode == "tool")
+    library = workflows.prepare(
+        source, root, inputs | given_arguments(options), env, passes_items=options.mode == "tool"
+    )
     if options.log_level:
         env["HEADRACE_LOG_LEVEL"] = options.log_level
     if not options.dry_run:

@@ -98,7 +98,7 @@ def _advice(result: Result) -> list[str]:
         return {"completed": [], "cancelled": ["The run is cancelled."]}.get(result.state, [again])
     gate = result.gates[0]
     answer = "--approve yes|no" if gate.question.kind == "approval" else "--response-json JSON"
-    more = f" {len(result.gates) - 1} more wait after it." if result.gates[1:] else ""
+    more = f" Gates that wait after it: {len(result.gates) - 1}." if result.gates[1:] else ""
     return [
         f"Paused at `{printable(gate.step)}`.{' Its own action has already run.' * gate.question.after_action}{more}",
         f"Answer with: headrace resume {result.id} {answer}",

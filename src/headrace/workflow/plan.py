@@ -142,6 +142,8 @@ class Workflow(Struct, kw_only=True):
     # Checks the arguments that were given, and adds the defaults. Raises `Refused`.
     arguments: Callable[[Mapping[str, Value]], Mapping[str, Value]] = dict
     secret_arguments: Sequence[str] = ()
+    # Names that must be given as arguments or be set as variables, each with where it is used.
+    needed: Mapping[str, Place] = {}
     # What `headrace run` prints when the run has succeeded.
     printed: Callable[[Output], str] = lambda output: ""
     warnings: list[Diagnostic] = []

@@ -7,7 +7,7 @@ from msgspec import Struct
 from headrace.diagnostics import did_you_mean
 from headrace.document import BadField, Map, Node, Reported, Scalar
 from headrace.document.scalars import plain
-from headrace.formats.lobster.references import References, is_constant
+from headrace.formats.lobster.references import References, Unknown, is_constant
 from headrace.formats.lobster.schema import AnyMap
 from headrace.workflow.actions import ACTIONS, Action, action_named, converted
 from headrace.workflow.actions.escaping.paths import confined_path
@@ -17,6 +17,8 @@ from headrace.workflow.values import MISSING, Value
 
 # Parameters in which `${NAME}` that is no argument is left for the shell.
 _FOR_THE_SHELL = {("shell", "command"), ("pipeline", "text")}
+# Parameters in which the line break that ends a step's output is never meant.
+_ONE_LINE = {"url", "path", "headers", "subject"}
 
 
 class _WorkflowConfig(Struct):
@@ -61,11 +63,16 @@ def call(name: str, written: Mapping[str, Node], references: References, stdin: 
             except StepFailed as failure:
                 raise binder.error(node, "wrong-type", str(failure)) from None
         elif is_text:
-            values[key] = template = references.template(node, "keep" if (name, key) in _FOR_THE_SHELL else "variable")
+            unknown: Unknown = "keep" if (name, key) in _FOR_THE_SHELL else "variable"
+            has_paths = unknown == "keep" or key in _ONE_LINE
+            values[key] = template = references.template(node, unknown, has_paths=has_paths, one_line=key in _ONE_LINE)
             if name == "pipeline":
                 _check(action, {key: template.outline()}, written, references)
         else:
-            values[key] = references.value(node, deep=True, unknown="variable")
+            values[key] = references.value(node, deep=True, unknown="variable", one_line=key in _ONE_LINE)
+    if name == "file" and "operation" not in written and (stdin or "data" in written):
+        # Even if the data turns out to be missing.
+        literals["operation"] = "write"
     # With no `args` at all, jq's check knows that no variable is defined.
     _check(
         action,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from headrace.diagnostics import Diagnostic, Place, Refused, closest
+from headrace.diagnostics import Diagnostic, Place, Refused, closest, did_you_mean
 from headrace.document import Binder, Map, Node
 from headrace.document.scalars import plain
 from headrace.formats.lobster.schema import ArgumentSpec
@@ -60,6 +60,12 @@ class Arguments:
 
     def is_optional(self, name: str) -> bool:
         return name in self._declared and self._declared[name].spec.required is False
+
+    def near_miss(self, name: str, script: str) -> str | None:
+        """A hint, if a name that the script does not set itself is nearly an argument's."""
+        if name in self._declared or name.isupper() or re.search(rf"(?<!\$\{{)\b{re.escape(name)}\b", script):
+            return None
+        return did_you_mean(name, self._declared)
 
     def resolve(self, given: Mapping[str, Value]) -> dict[str, Value]:
         """Defaults first, and then what was given."""

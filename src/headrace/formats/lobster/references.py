@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from headrace.diagnostics import Diagnostic, Source, did_you_mean
+from headrace.diagnostics import Diagnostic, Place, Source, did_you_mean
 from headrace.document import Binder, Map, Node, Reported, Scalar, Seq
 from headrace.document.scalars import plain
 from headrace.formats.lobster.arguments import Arguments, text_of
@@ -20,6 +20,10 @@ ARGUMENT = r"\$\{(?P<argument>[A-Za-z0-9_-]+)\}"
 _IN_TEXT = re.compile(f"{ARGUMENT}|{REFERENCE}")
 _IN_VARIABLE = re.compile(rf"{ARGUMENT}|\$(?P<bare>LOBSTER_ARG_[A-Z0-9_]+)|{REFERENCE}")
 _WHOLE = re.compile(rf"\s*(?:{ARGUMENT}|{REFERENCE})\s*")
+_ENDS_A_FOLDER = re.compile(r"[\w.~]/")
+
+# What `${NAME}` is if it is no argument: text for the shell, or an environment variable.
+type Unknown = Literal["keep", "variable", "in-env"]
 
 
 def _passed(read: Callable[[Result], Value]) -> Callable[[Result], Value]:
@@ -93,6 +97,8 @@ class References:
         # The step whose values are being compiled, and the steps that they have named so far, with the key.
         self.current = ""
         self.named: list[tuple[str, str]] = []
+        # The names that are read as an argument or else a variable, with the first place of each.
+        self.needed: dict[str, Place] = {}
         self._every_id = every_id
 
     @contextmanager
@@ -144,8 +150,10 @@ class References:
             return Reference(step, field, (), strict), hyphen + ".".join([tail, *path[1:]])
         return Reference(step, field, tuple(path[1:]), strict), ""
 
-    def template(self, node: Node, unknown: Literal["keep", "variable", "in-env"] = "keep") -> Template:
-        """`unknown` says what `${NAME}` is if it is no argument: text for the shell, or an environment variable."""
+    def template(
+        self, node: Node, unknown: Unknown = "keep", *, has_paths: bool = False, one_line: bool = False
+    ) -> Template:
+        """With `has_paths` no value may vanish from a path, and with `one_line` an output loses its last line break."""
         source = self.binder.source(node)
         pieces: list[str | _Filling] = []
         position = 0
@@ -155,11 +163,19 @@ class References:
                 from_env = unknown == "variable" or (unknown == "in-env" and name.startswith("LOBSTER_ARG_"))
                 # With no value it is the shell's, unless it is ours to fill in.
                 unset = Hole(None, "") if self.arguments.is_optional(name) else None
+                if unknown == "variable" and not unset:
+                    self.needed.setdefault(name, source.place(found.start()))
+                elif has_paths and (hint := self.arguments.near_miss(name, source.text)):
+                    self.binder.warn(
+                        node, "unknown-argument", f"`{found[0]}` is no argument, so it is left to the shell", hint
+                    )
                 filling: list[str | _Filling] = [
                     _argument(name, from_env, unset if unknown == "variable" else found[0])
                 ]
             elif resolved := self.resolve(found, source, certain=False, strict=self.typed):
-                filling = [_result(resolved[0]), resolved[1]]
+                before, after = source.text[position : found.start()], source.text[found.end() : found.end() + 2]
+                in_path = has_paths and (_ENDS_A_FOLDER.fullmatch(before[-2:]) or (after[:1] == "/" and after != "/$"))
+                filling = [_result(resolved[0], found[0] if in_path else None, one_line), resolved[1]]
             else:
                 continue
             pieces += [source.text[position : found.start()], *filling]
@@ -172,24 +188,27 @@ class References:
         resolved = found and found["id"] and self.resolve(found, self.binder.source(node), certain=True, strict=True)
         return resolved[0] if resolved and not resolved[1] else None
 
-    def value(self, node: Node, *, deep: bool, unknown: Literal["keep", "variable"] = "keep") -> Of[Value]:
+    def value(self, node: Node, *, deep: bool, unknown: Unknown = "keep", one_line: bool = False) -> Of[Value]:
         """One reference or argument keeps its type. With `deep`, strings within lists and maps are filled in too."""
         if is_constant(node, deep):
             constant = plain(node)
             return lambda scope: constant
         if isinstance(node, Seq):
-            items = [self.value(item, deep=True, unknown=unknown) for item in node.items]
+            items = [self.value(item, deep=True, unknown=unknown, one_line=one_line) for item in node.items]
             return lambda scope: [None if (value := item(scope)) is MISSING else value for item in items]
         if isinstance(node, Map):
-            entries = {key: self.value(item, deep=True, unknown=unknown) for key, item in node.entries.items()}
+            entries = {
+                key: self.value(item, deep=True, unknown=unknown, one_line=one_line)
+                for key, item in node.entries.items()
+            }
             return lambda scope: {k: None if (v := item(scope)) is MISSING else v for k, item in entries.items()}
         assert isinstance(node, Scalar)
         found = _WHOLE.fullmatch(node.text)
         # Within a structure, `$name.txt` may be mere text.
         is_reference = found and found["id"] and (not deep or found["id"] in {*self.visible, "steps"})
-        if is_reference and (reference := self.whole(node)):
+        if is_reference and (reference := self.whole(node)) and not (one_line and reference.field == "stdout"):
             return lambda scope: _joined(*reference.read(scope))
-        template = self.template(node, unknown)
+        template = self.template(node, unknown, one_line=one_line)
         if deep and found and (name := found["argument"]):
             if self.arguments.is_optional(name):
                 return lambda scope: scope.arguments.get(name)
@@ -241,9 +260,14 @@ def _argument(name: str, from_env: bool, otherwise: str | Hole | None) -> _Filli
     return fill
 
 
-def _result(reference: Reference) -> _Filling:
+def _result(reference: Reference, in_path: str | None, one_line: bool) -> _Filling:
     def fill(scope: Scope) -> list[str | Hole]:
         value, rest = reference.read(scope)
+        if in_path and (value is None or value is MISSING):
+            message = f"`{in_path}` has no value, and without it the path would name something else"
+            raise StepFailed(message, repeatable=False)
+        if one_line and reference.field == "stdout" and isinstance(value, str):
+            value = value.removesuffix("\n").removesuffix("\r")
         return [Hole(None if value is MISSING else value, to_text(value)), rest]
 
     return fill

@@ -257,7 +257,11 @@ class Steps:
         with self._binder.within("env"):
             variables = {name: references.template(node, "in-env") for name, node in env.items() if not node.is_null}
         with self._binder.within("cwd"):
-            folder = references.template(cwd) if cwd and self._binder.source(cwd).text else None
+            folder = (
+                references.template(cwd, has_paths=True, one_line=True)
+                if cwd and self._binder.source(cwd).text
+                else None
+            )
 
         def enter(scope: Scope) -> Scope:
             values = {name: str.__str__(value(scope)) for name, value in variables.items()}

@@ -56,6 +56,8 @@ def _workflow(root: Map, binder: Binder) -> Workflow:
         scope = structs.replace(scope, env={**scope.env, **arguments.environment(scope.arguments, scope.services)})
         return surroundings(scope) if surroundings else scope
 
+    envs = [part.entries.get("env") for part in (root, *every_step)]
+    variables = {name for env in envs if isinstance(env, Map) for name in env.entries}
     ids = [step.id for step in blocks["steps"]]
 
     def output(scope: Scope, _: dict[str, Result]) -> Output:
@@ -80,6 +82,11 @@ def _workflow(root: Map, binder: Binder) -> Workflow:
         name=spec.name,
         arguments=arguments.resolve,
         secret_arguments=arguments.secret,
+        needed={
+            name: place
+            for name, place in references.needed.items()
+            if name not in variables and not name.startswith("LOBSTER_")
+        },
         printed=(lambda output: output.stdout) if typed else _as_json,
     )
 

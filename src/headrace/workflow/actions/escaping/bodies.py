@@ -9,13 +9,15 @@ from headrace.workflow.results import StepFailed
 from headrace.workflow.values import Hole, parts_of, to_json
 
 _JSON_NUMBER_OR_WORD = re.compile(r"\s*(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null)\s*", re.ASCII)
+_LIKE_JSON = re.compile(r'\s*(?:\{\s*".*\}|\[\s*["{].*\])\s*', re.DOTALL)
 
 
 def escaped_body(text: str, content_type: str) -> str:
-    """The text, with its values escaped if it is JSON, a form, HTML or XML."""
+    """The text, with its values escaped if it is JSON, a form, HTML or XML. Untyped JSON is known by its shape."""
     parts = parts_of(text)
     kind = re.split(r"[/+]", content_type.partition(";")[0].strip().lower())[-1]
-    if kind in ("json", "x-ndjson", "jsonl"):
+    written = "".join("$" if isinstance(part, Hole) else part for part in parts)
+    if kind in ("json", "x-ndjson", "jsonl") or (not kind and _LIKE_JSON.fullmatch(written)):
         return _json(parts)
     if kind in ("html", "xml"):
         return "".join(html.escape(part.text) if isinstance(part, Hole) else part for part in parts)
