@@ -145,8 +145,9 @@ class Timestamp:
         second = _WHOLE_UTC_SECONDS.get(text[17:])
         if second is not None:
             return Timestamp(_read_to_minute(text[:17]) + second, 0, UTC)
-        if len(text) == 25 and text[19:] in _WHOLE_HOUR_OFFSETS and text[17:19] in _SECONDS:
-            return Timestamp.from_offset(_read_to_minute(text[:17]) + _SECONDS[text[17:19]], 0, read_offset(text[19:]))
+        second = _SECONDS.get(text[17:19])
+        if second is not None and len(text) == 25 and (day := _read_steady_day(text[:11] + text[19:])):
+            return Timestamp(day[0] + _read_clock(text[11:17]) + second, 0, day[1])
         match = _match_rfc3339(text)
         if not match:
             raise MappingError(_NOT_RFC3339)
@@ -222,7 +223,6 @@ class Timestamp:
 _TWO_DIGITS = tuple(f"{number:02}" for number in range(60))
 _SECONDS = {digits: second for second, digits in enumerate(_TWO_DIGITS)}
 _WHOLE_UTC_SECONDS = {f"{digits}Z": second for digits, second in _SECONDS.items()}
-_WHOLE_HOUR_OFFSETS = {f"{sign}{hours}:00" for sign in "+-" for hours in _TWO_DIGITS[:15]}
 _NOT_RFC3339 = "expected an RFC 3339 timestamp such as 2006-01-02T15:04:05Z, got other text"
 
 # Go also lets the hour have one digit and the fraction follow a comma.
@@ -233,6 +233,16 @@ _match_rfc3339 = re.compile(r"(.{15,16}:)([0-5]\d)(?:[.,](\d{1,9})\d*+)?+(Z|[-+]
 def _read_to_minute(text: str) -> int:
     """The wall seconds of `2006-01-02T15:04:`."""
     return _read_date(text[:11]) + _read_clock(text[11:])
+
+
+@lru_cache(CACHED_DAYS)
+def _read_steady_day(text: str) -> tuple[int, Zone] | None:
+    """The first second and the zone of `2006-01-02T+07:00`. None for other text, or if the zone changes that day."""
+    if not re.fullmatch(r".{10}T[-+]\d\d:\d\d", text, re.ASCII):
+        return None
+    wall, offset = _read_date(text[:11]), read_offset(text[11:])
+    first, last = (Timestamp.from_offset(moment, 0, offset) for moment in (wall, wall + DAY - 1))
+    return (first.seconds, first.zone) if first.zone is last.zone else None
 
 
 @lru_cache(CACHED_DAYS)

@@ -79,14 +79,25 @@ def reader(
     zone_texts, placer = _interpreter(telling(Tells.ZONE), placer_of)
     second_place, fraction_place = max(telling(Tells.SECOND), default=0), max(telling(Tells.FRACTION), default=0)
 
+    day_and_zone_texts = itemgetter(0, *telling(Tells.DATE), *telling(Tells.ZONE))
+    # A plain dict is quicker than two caches, and this is asked for every record.
+    known: dict[object, tuple[int, Placer]] = {}
+
+    def learn(texts: Sequence[str]) -> tuple[int, Placer]:
+        if len(known) >= CACHED_DAYS:
+            known.clear()
+        found = known[day_and_zone_texts(texts)] = day(date_texts(texts)) * DAY, placer(zone_texts(texts))
+        return found
+
     def read(text: str) -> Timestamp:
         found = match(text)
         if not found:
             raise MappingError("the text does not match the format")
         texts = found.groups()
         second, fraction = texts[second_place], texts[fraction_place]
-        wall = day(date_texts(texts)) * DAY + minute(minute_texts(texts)) * 60 + (int(second) if second else 0)
-        return placer(zone_texts(texts))(wall, read_fraction(fraction) if fraction else 0)
+        midnight, place = known.get(day_and_zone_texts(texts)) or learn(texts)
+        wall = midnight + minute(minute_texts(texts)) * 60 + (int(second) if second else 0)
+        return place(wall, read_fraction(fraction) if fraction else 0)
 
     return read
 

@@ -6,7 +6,7 @@ thing are rendered together and cached, so that writing a timestamp takes a few 
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -82,7 +82,7 @@ def _stretch_writer(runs: Sequence[Run], zone: Zone | None) -> Writer:
     if not (minute or second or instant):
         return write_date
 
-    minutes = cache(lambda number: _render(minute, {Shows.MINUTE: number}))
+    minutes = _Memo(lambda number: _render(minute, {Shows.MINUTE: number}))
     seconds = [_render(second, {Shows.SECOND: number}) for number in range(60)]
     finest = next((piece.render for piece in instant if isinstance(piece, Piece)), None)
 
@@ -91,9 +91,40 @@ def _stretch_writer(runs: Sequence[Run], zone: Zone | None) -> Writer:
         wall = moment.seconds + offset.seconds
         before, after = ends(wall // DAY, offset)
         clock = wall % DAY
-        return f"{before}{minutes(clock // 60)}{seconds[clock % 60]}{finest(moment) if finest else ''}{after}"
+        return f"{before}{minutes[clock // 60]}{seconds[clock % 60]}{finest(moment) if finest else ''}{after}"
 
-    return write
+    if zone is None or finest:
+        return write
+
+    def steady_day(day: int) -> tuple[int, dict[int, tuple[str, str]]] | None:
+        """For a day in UTC: the offset, and the ends for each day that it touches in the zone."""
+        if (offset := zone.at(day * DAY)) is not zone.at((day + 1) * DAY - 1):
+            return None
+        return offset.seconds, _Memo(lambda local_day: ends(local_day, offset))
+
+    steady_days = _Memo(steady_day)
+
+    def write_in_zone(moment: Timestamp) -> str:
+        if (steady := steady_days[moment.seconds // DAY]) is None:
+            return write(moment)
+        wall = moment.seconds + steady[0]
+        before, after = steady[1][wall // DAY]
+        return f"{before}{minutes[wall // 60 % 1440]}{seconds[wall % 60]}{after}"
+
+    return write_in_zone
+
+
+class _Memo[T](dict[int, T]):
+    """A cache that is read without a call."""
+
+    def __init__(self, work_out: Callable[[int], T]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, key: int) -> T:
+        if len(self) >= CACHED_DAYS:
+            self.clear()
+        value = self[key] = self._work_out(key)
+        return value
 
 
 def _render(run: Run, known: dict[Shows, Any]) -> str:
