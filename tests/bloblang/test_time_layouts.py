@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mappings import failure, value
 
+from headrace.bloblang.library.time import strptime
+
 SUNDAY = "2021-01-03T16:07:08.012345600-03:30"
 
 
@@ -126,3 +128,17 @@ def test_what_is_written_reads_back(seconds):
         this.ts_strftime({percent}, "Asia/Kolkata").ts_strptime({percent}).ts_unix(),
     ]"""
     assert value(mapping, seconds) == [seconds, seconds]
+
+
+@pytest.mark.parametrize(
+    ("layout", "text", "instant"),
+    [
+        ("%d/%m/%Y %H:%M:%S", "04/03/2026 15:32:05", "2026-03-04T15:32:05Z"),
+        ("%d/%m/%Y %H:%S:%M", "04/03/2026 15:32:05", "2026-03-04T15:05:32Z"),
+        ("%d/%m/%Y %p %I:%M:%S", "04/03/2026 PM 03:32:05", "2026-03-04T15:32:05Z"),
+        ("%H.%M %y:%m:%d", "15.32 21:03:04", "2021-03-04T15:32:00Z"),
+        ("%z %F %T", "+0530 2026-03-04 15:32:05", "2026-03-04T15:32:05+05:30"),
+    ],
+)
+def test_text_that_ends_like_a_clock_is_read_by_its_layout(layout, text, instant):
+    assert strptime.reader(layout)(text).text() == instant

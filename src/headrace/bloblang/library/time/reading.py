@@ -7,14 +7,14 @@ date, of the minute and of the zone repeat from record to record, so each set is
 import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
 
 from headrace.bloblang.errors import MappingError
-from headrace.bloblang.timestamp import CACHED_DAYS, DAY, Timestamp, read_fraction
+from headrace.bloblang.timestamp import CACHED_DAYS, DAY, Offset, Timestamp, read_fraction
 
 type Reader = Callable[[str], Timestamp]
 # The values of fields by name, in the order in which they were last given.
@@ -79,27 +79,46 @@ def reader(
     zone_texts, placer = _interpreter(telling(Tells.ZONE), placer_of)
     second_place, fraction_place = max(telling(Tells.SECOND), default=0), max(telling(Tells.FRACTION), default=0)
 
-    day_and_zone_texts = itemgetter(0, *telling(Tells.DATE), *telling(Tells.ZONE))
-    # A plain dict is quicker than two caches, and this is asked for every record.
-    known: dict[object, tuple[int, Placer]] = {}
-
-    def learn(texts: Sequence[str]) -> tuple[int, Placer]:
-        if len(known) >= CACHED_DAYS:
-            known.clear()
-        found = known[day_and_zone_texts(texts)] = day(date_texts(texts)) * DAY, placer(zone_texts(texts))
-        return found
-
     def read(text: str) -> Timestamp:
         found = match(text)
         if not found:
             raise MappingError("the text does not match the format")
         texts = found.groups()
         second, fraction = texts[second_place], texts[fraction_place]
-        midnight, place = known.get(day_and_zone_texts(texts)) or learn(texts)
-        wall = midnight + minute(minute_texts(texts)) * 60 + (int(second) if second else 0)
-        return place(wall, read_fraction(fraction) if fraction else 0)
+        wall = day(date_texts(texts)) * DAY + minute(minute_texts(texts)) * 60 + (int(second) if second else 0)
+        return placer(zone_texts(texts))(wall, read_fraction(fraction) if fraction else 0)
 
-    return read
+    return _by_day(read)
+
+
+def _by_day(read: Reader) -> Reader:
+    """Most layouts end with `15:04:05`. Then the rest is read once for each day, and the clock is looked up."""
+    minutes, seconds = _clock_tables()
+
+    @lru_cache(CACHED_DAYS)
+    def midnight_of(day: str) -> Timestamp | None:
+        try:
+            first, late = read(day + "00:00:00"), read(day + "23:59:58")
+        except MappingError:
+            return None
+        # Only if those were read as hours, minutes and seconds, at an offset that cannot change in between.
+        is_steady = isinstance(first.zone, Offset) and late.zone is first.zone and late.nanos == first.nanos
+        return first if is_steady and late.seconds - first.seconds == DAY - 2 else None
+
+    def read_by_day(text: str) -> Timestamp:
+        minute = minutes.get(text[-8:-2])
+        if minute is None or (second := seconds.get(text[-2:])) is None or not (midnight := midnight_of(text[:-8])):
+            return read(text)
+        return Timestamp(midnight.seconds + minute + second, midnight.nanos, midnight.zone)
+
+    return read_by_day
+
+
+@cache
+def _clock_tables() -> tuple[dict[str, int], dict[str, int]]:
+    """The seconds that `15:04:` and `05` stand for."""
+    minutes = {f"{hour:02}:{minute:02}:": hour * 3600 + minute * 60 for hour in range(24) for minute in range(60)}
+    return minutes, {f"{second:02}": second for second in range(60)}
 
 
 def _interpreter[T](
