@@ -142,12 +142,15 @@ class Timestamp:
     @staticmethod
     def parse(text: str) -> Timestamp:
         """Strict RFC 3339, or MappingError."""
-        second = _WHOLE_UTC_SECONDS.get(text[17:])
-        if second is not None:
+        length = len(text)
+        if length == 20 and (second := _WHOLE_UTC_SECONDS.get(text[17:])) is not None:
             return Timestamp(_read_to_minute(text[:17]) + second, 0, UTC)
-        second = _SECONDS.get(text[17:19])
-        if second is not None and len(text) == 25 and (day := _read_steady_day(text[:11] + text[19:])):
-            return Timestamp(day[0] + _read_clock(text[11:17]) + second, 0, day[1])
+        if (
+            length == 25
+            and (second := _SECONDS.get(text[17:19])) is not None
+            and (day := _read_steady_day(text[:11] + text[19:]))
+        ):
+            return Timestamp(_read_clock(text[11:17]) + second + day[0], 0, day[1])
         match = _match_rfc3339(text)
         if not match:
             raise MappingError(_NOT_RFC3339)

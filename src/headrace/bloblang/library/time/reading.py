@@ -109,7 +109,7 @@ def _by_day(read: Reader) -> Reader:
         minute = minutes.get(text[-8:-2])
         if minute is None or (second := seconds.get(text[-2:])) is None or not (midnight := midnight_of(text[:-8])):
             return read(text)
-        return Timestamp(midnight.seconds + minute + second, midnight.nanos, midnight.zone)
+        return Timestamp(minute + second + midnight.seconds, midnight.nanos, midnight.zone)
 
     return read_by_day
 

@@ -96,20 +96,27 @@ def _stretch_writer(runs: Sequence[Run], zone: Zone | None) -> Writer:
     if zone is None or finest:
         return write
 
-    def steady_day(day: int) -> tuple[int, dict[int, tuple[str, str]]] | None:
-        """For a day in UTC: the offset, and the ends for each day that it touches in the zone."""
+    def steady_day(day: int) -> tuple[int, list[tuple[str, str]]] | None:
+        """For a day in UTC: how far into a local day it begins, and the ends for that day and the next."""
         if (offset := zone.at(day * DAY)) is not zone.at((day + 1) * DAY - 1):
             return None
-        return offset.seconds, _Memo(lambda local_day: ends(local_day, offset))
+        first, clock = divmod(day * DAY + offset.seconds, DAY)
+        return clock, [ends(first, offset), ends(first + 1, offset)]
 
     steady_days = _Memo(steady_day)
 
     def write_in_zone(moment: Timestamp) -> str:
-        if (steady := steady_days[moment.seconds // DAY]) is None:
+        # Unix seconds are too large for Python's quick arithmetic, so they are divided only once.
+        day, clock = divmod(moment.seconds, DAY)
+        if (steady := steady_days[day]) is None:
             return write(moment)
-        wall = moment.seconds + steady[0]
-        before, after = steady[1][wall // DAY]
-        return f"{before}{minutes[wall // 60 % 1440]}{seconds[wall % 60]}{after}"
+        clock += steady[0]
+        if clock < DAY:
+            before, after = steady[1][0]
+        else:
+            clock -= DAY
+            before, after = steady[1][1]
+        return f"{before}{minutes[clock // 60]}{seconds[clock % 60] if second else ''}{after}"
 
     return write_in_zone
 
