@@ -147,7 +147,7 @@ class Timestamp:
             return Timestamp(_read_to_minute(text[:17]) + second, 0, UTC)
         if (
             length == 25
-            and (second := _SECONDS.get(text[17:19])) is not None
+            and (second := SECOND_OF_DIGITS.get(text[17:19])) is not None
             and (day := _read_steady_day(text[:11] + text[19:]))
         ):
             return Timestamp(_read_clock(text[11:17]) + second + day[0], 0, day[1])
@@ -224,8 +224,8 @@ class Timestamp:
 
 
 _TWO_DIGITS = tuple(f"{number:02}" for number in range(60))
-_SECONDS = {digits: second for second, digits in enumerate(_TWO_DIGITS)}
-_WHOLE_UTC_SECONDS = {f"{digits}Z": second for digits, second in _SECONDS.items()}
+SECOND_OF_DIGITS = {digits: second for second, digits in enumerate(_TWO_DIGITS)}
+_WHOLE_UTC_SECONDS = {f"{digits}Z": second for digits, second in SECOND_OF_DIGITS.items()}
 _NOT_RFC3339 = "expected an RFC 3339 timestamp such as 2006-01-02T15:04:05Z, got other text"
 
 # Go also lets the hour have one digit and the fraction follow a comma.

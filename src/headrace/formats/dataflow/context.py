@@ -1,5 +1,6 @@
 """What names mean to a step: `item`, variables, `kwargs`, and the pipelines, stages, jobs and steps of the run."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from math import inf
 from types import MappingProxyType
@@ -133,8 +134,9 @@ class _View(Mapping[str, Value]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    @abstractmethod
     def _find(self, key: str) -> Value:
-        raise NotImplementedError
+        """MISSING if there is no such key."""
 
 
 class Level(_View):

@@ -14,7 +14,7 @@ from typing import Any
 from msgspec import Struct
 
 from headrace.bloblang.errors import MappingError
-from headrace.bloblang.timestamp import CACHED_DAYS, DAY, Offset, Timestamp, read_fraction
+from headrace.bloblang.timestamp import CACHED_DAYS, DAY, SECOND_OF_DIGITS, Offset, Timestamp, read_fraction
 
 type Reader = Callable[[str], Timestamp]
 # The values of fields by name, in the order in which they were last given.
@@ -93,7 +93,7 @@ def reader(
 
 def _by_day(read: Reader) -> Reader:
     """Most layouts end with `15:04:05`. Then the rest is read once for each day, and the clock is looked up."""
-    minutes, seconds = _clock_tables()
+    minutes, seconds = _clock_minutes(), SECOND_OF_DIGITS
 
     @lru_cache(CACHED_DAYS)
     def midnight_of(day: str) -> Timestamp | None:
@@ -115,10 +115,9 @@ def _by_day(read: Reader) -> Reader:
 
 
 @cache
-def _clock_tables() -> tuple[dict[str, int], dict[str, int]]:
-    """The seconds that `15:04:` and `05` stand for."""
-    minutes = {f"{hour:02}:{minute:02}:": hour * 3600 + minute * 60 for hour in range(24) for minute in range(60)}
-    return minutes, {f"{second:02}": second for second in range(60)}
+def _clock_minutes() -> dict[str, int]:
+    """The seconds that `15:04:` stands for."""
+    return {f"{hour:02}:{minute:02}:": hour * 3600 + minute * 60 for hour in range(24) for minute in range(60)}
 
 
 def _interpreter[T](
